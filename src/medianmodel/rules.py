@@ -17,6 +17,9 @@ TIE = 1e-9
 ROUNDING = 1e-13
 """Fits this close, relative to the response's size, are the same point."""
 
+RANK_TOLERANCE = 1e-7
+"""A column is dependent if others reproduce it to within this share of its centred length."""
+
 
 def tie_key(variables: tuple[int, ...]) -> tuple[int, tuple[int, ...]]:
     """The sort key that puts models, given by their column numbers, in tie order."""

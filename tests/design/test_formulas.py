@@ -141,9 +141,9 @@ def test_an_absent_lower_term_is_noted_and_not_added():
     assert "'a:b' without 'b'" in str(design.notes[0])
 
 
-def fits(data, formula):
+def fits(data, formula, heredity=False):
     """The width and the fitted values of every model that holds its terms' lower terms."""
-    design = make_design(data, formula=formula)
+    design = make_design(data, formula=formula, heredity=heredity)
     found = {}
     for held in itertools.product([False, True], repeat=len(design.predictors)):
         terms = tuple(itertools.compress(design.predictors, held))
@@ -180,3 +180,47 @@ def test_an_empty_cell_is_noted():
     data = load("warpbreaks").query("wool + tension != 'BM'")
     (told,) = make_design(data, formula="breaks ~ wool * tension").notes
     assert "'wool[B]:tension[M]'" in str(told)
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(1.0, 25)])
+def test_under_heredity_an_interaction_is_a_product_of_centred_columns(weights):
+    data = DATA.assign(h=np.repeat(list("pqr"), 8))
+    formula = "y ~ g:a + a * h * g + b + h:poly(b, 2) + poly(b, 2)"
+    design = make_design(data, formula=formula, weights=weights, heredity=True)
+    columns = dict(zip(design.columns, design.X.T, strict=True))
+    assert "b" not in design.centres
+    assert design.centres["g[w]"] == pytest.approx(np.average(data.g == "w", weights=weights))
+    assert design.centres["a"] == pytest.approx(np.average(data.a, weights=weights))
+    assert_allclose(columns["a"], data.a)
+    for name in (name for name in columns if ":" in name):
+        parts = [columns[part] - design.centres[part] for part in name.split(":")]
+        assert_allclose(columns[name], np.prod(parts, axis=0))
+    assert_allclose(design.encoder.matrix(data.iloc[3:5]), design.X[3:5])
+
+
+@pytest.mark.parametrize("formula", ["y ~ a * b * g", "y ~ a * g + a:b", "y ~ a * b + a:b:g"])
+@pytest.mark.parametrize("b", [DATA.b, 0.1, DATA.b * (DATA.g != "u"), 0.1 * (DATA.g == "w")])
+def test_centring_changes_no_fit(formula, b):
+    data = DATA.assign(b=b)
+    assert_same_models(fits(data, formula), fits(data, formula, heredity=True))
+
+
+def test_a_product_that_is_constant_or_zero_once_centred_adds_nothing():
+    twins = DATA.assign(a=np.resize([0.1, 0.7], 24), b=np.resize([0.3, 1.1], 24))
+    star = DATA.assign(a=np.resize([1, 3, 2, 2], 24), b=np.resize([5, 5, 4, 6], 24))
+    for data in (twins, star):
+        design = make_design(data, formula="y ~ a * b", heredity=True)
+        assert (design.predictors, design.centres) == (("a", "b"), {})
+
+
+def test_a_distant_origin_changes_no_centred_interaction():
+    far = make_design(DATA.assign(b=DATA.b + 1e8), formula="y ~ a * b", heredity=True)
+    near = make_design(DATA, formula="y ~ a * b", heredity={})
+    assert_allclose(far.X[:, 2], near.X[:, 2], atol=1e-6)
+
+
+@pytest.mark.parametrize(("formula", "heredity"), [("y ~ a * b", False), ("y ~ a + a:b", True)])
+def test_an_interaction_that_can_lack_a_lower_term_is_not_centred(formula, heredity):
+    design = make_design(DATA, formula=formula, heredity=heredity)
+    assert design.centres == {}
+    assert_allclose(design.X[:, -1], DATA.a * DATA.b)

@@ -81,3 +81,17 @@ def test_bad_weights(column, message):
 def test_misplaced_weights(response, weights, message):
     with pytest.raises(InputError, match=message):
         make_design(DATA, response, weights=weights)
+
+
+@pytest.mark.parametrize("model", ["y", "y ~ x"])
+def test_the_rows_in_use_keep_their_labels(model, tmp_path):
+    columns = {"y": [3, 1, 4, 1, 5, 9], "x": [2, None, 1, 8, 2, 7], "w": [1, 1, 1, 0, 1, 1]}
+    table = pd.DataFrame(columns, index=list("abcdef"))
+    table.to_csv(tmp_path / "named.csv")
+    (tmp_path / "plain.csv").write_text("Trial 7\n\n" + table.to_csv(index=False))
+    for data, labels in [
+        (table, list("acef")),
+        (tmp_path / "named.csv", list("acef")),
+        (tmp_path / "plain.csv", [4, 6, 8, 9]),
+    ]:
+        assert list(make_design(data, model, weights="w", missing="drop").row_labels) == labels

@@ -30,6 +30,8 @@ def from_columns(request: Request, response: str) -> Coded:
         constants=[name for name in inputs if name not in varying],
         needs={},
         baselines={name: known[0] for name, known in levels.items()},
+        centres={},
+        row_labels=prepared.row_labels,
         weights=prepared.weights,
         encoder=encoder,
         notes=prepared.notes,

@@ -1,7 +1,7 @@
 """A table, a formula or plain arrays become one checked design: y, X and the names."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from medianmodel.design.weights import read_weights
 from medianmodel.notes import Note, note
 from medianmodel.phrases import listed, quoted, require_known, require_unique
 from medianmodel.tables.limits import require_size
-from medianmodel.tables.reading import read_table, reading_notes
+from medianmodel.tables.reading import read_labelled, reading_notes
 
 LINEAR_PROBABILITY = (
     " is always 0 or 1, so this is a linear probability model. Its predictions can fall outside "
@@ -42,6 +42,9 @@ class Design:
     weights: Floats | None  # (n,), positive, and not applied to X or y
     needs: dict[str, tuple[str, ...]]  # each formula term's lower terms; empty without a formula
     baselines: dict[str, str]  # the level that each group's coefficients are measured from
+    # What was taken from a column before it entered an interaction. In X it stays as it was.
+    centres: dict[str, float]
+    row_labels: "pd.Index[Any]"  # (n,), from the table's index
     notes: tuple[Note, ...]
     encoder: Encoder
 
@@ -55,6 +58,7 @@ def make_design(
     categorical: Any = (),
     missing: str = "refuse",
     weights: Any = None,
+    heredity: bool | Mapping[str, Any] = False,
 ) -> Design:
     """Check the data and code them as numbers.
 
@@ -62,10 +66,8 @@ def make_design(
     the values themselves; a `formula` takes its place. Every other column is a predictor, unless
     it is in `drop`. Text, true-or-false and category columns are groups, as are the columns in
     `categorical`. Rows with gaps are refused, or left out if `missing="drop"`. `weights` is a
-    column's name or the values, and rows of weight 0 are left out.
-
-    Returns:
-        The design, with a note for everything that was left out.
+    column's name or the values, and rows of weight 0 are left out. `heredity` is the option of
+    `select`. Under it, an interaction that has all its lower terms is a product of centred columns.
 
     >>> table = {"y": [3, 1, 4, 1, 5], "dose": [1, 2, 3, 4, 5], "diet": list("ababb")}
     >>> design = make_design(table, formula="y ~ dose * diet")
@@ -80,7 +82,7 @@ def make_design(
     if isinstance(data, str) and "~" in data and isinstance(response, pd.DataFrame):
         raise InputError("the table comes first, as in select(table, formula='y ~ a + b')")
     if isinstance(data, str | os.PathLike):
-        data = read_table(data)
+        data = read_labelled(data)
     frame = as_frame(data)
     require_size("the table", *frame.shape)
     names = frame.columns.tolist()
@@ -92,7 +94,7 @@ def make_design(
     if isinstance(response, str) and "~" in response and response not in names:
         formula = response
     if formula is not None:
-        coded = from_formula(request, formula)
+        coded = from_formula(request, formula, isinstance(heredity, Mapping) or heredity)
     else:
         frame, name = with_response(frame, data, response, dropped)
         coded = from_columns(replace(request, frame=frame), name)
@@ -140,6 +142,8 @@ def _finished(coded: Coded, earlier_notes: list[Note]) -> Design:
         weights=coded.weights,
         needs=coded.needs,
         baselines=coded.baselines,
+        centres=coded.centres,
+        row_labels=coded.row_labels,
         notes=tuple(told),
         encoder=coded.encoder,
     )

@@ -15,6 +15,7 @@ from medianmodel.checks import InputError
 from medianmodel.design.column_kinds import label
 from medianmodel.design.formula_text import GROUP, explained, is_computed, term_name, variables
 from medianmodel.design.gaps import describe_gaps
+from medianmodel.design.interactions import Centring
 from medianmodel.design.levels import refuse_unseen
 from medianmodel.phrases import quoted
 
@@ -37,6 +38,7 @@ class FormulaColumns:
     spec: Any  # formulaic's ModelSpec
     keep: tuple[int, ...]  # which of its columns are in the design
     valued: tuple[str, ...]  # the groups whose levels are numbers or truth values
+    centring: Centring
 
     def matrix(self, table: pd.DataFrame) -> Floats:
         """The design's columns for new rows."""
@@ -50,7 +52,7 @@ class FormulaColumns:
         with warnings.catch_warnings():
             # formulaic would treat an unseen level as the baseline.
             warnings.simplefilter("error", DataMismatchWarning)
-            return evaluate(self.spec, table)[0][:, list(self.keep)]
+            return self.centring.applied(evaluate(self.spec, table)[0])[:, list(self.keep)]
 
 
 def holds_values(column: "pd.Series[Any]") -> bool:

@@ -1,8 +1,9 @@
 """With a formula: each term is one predictor."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,14 @@ from medianmodel.design import formula_columns, formula_text
 from medianmodel.design.formula_columns import FormulaColumns, evaluate, holds_values, with_values
 from medianmodel.design.formula_operators import refuse_arithmetic, refuse_column_named_one
 from medianmodel.design.formula_text import factor_names, term_name
-from medianmodel.design.interactions import absent_lower_terms, adds_to, lower_terms
+from medianmodel.design.interactions import Centring, absent_lower_terms, adds_to, lower_terms
 from medianmodel.design.preparing import Coded, Request, prepare
 from medianmodel.notes import Note, note
 from medianmodel.phrases import quoted, require_unique
 from medianmodel.tables.limits import require_size
 
 
-def from_formula(request: Request, formula: Any) -> Coded:
+def from_formula(request: Request, formula: Any, heredity: bool) -> Coded:
     """The columns of each term on the right, and the one on the left."""
     names = request.frame.columns.tolist()
     left, right = _sides(request, formula)
@@ -47,9 +48,20 @@ def from_formula(request: Request, formula: Any) -> Coded:
     positions = {term_name(term): spec.term_indices[term] for term in terms}
     varies = values.min(axis=0) < values.max(axis=0)
     varying = {term: [j for j in own if varies[j]] for term, own in positions.items()}
-    kept = _independent(values, varying, lower_terms(factors))
+    lower = lower_terms(factors)
+    complete = [term for term, own in factors.items() if len(lower[term]) == 2 ** len(own) - 2 > 0]
+    parts = {
+        column: own
+        for term in (complete if heredity else ())
+        for column, own in zip(positions[term], _parts(factors[term], positions), strict=True)
+    }
+    centring = Centring.of(values, parts, prepared.weights)
+    values = centring.applied(values)
+    kept = _independent(values, varying, lower, parts)
     labels = formula_columns.column_names(spec)
-    columns = FormulaColumns(spec, tuple(j for own in kept.values() for j in own), valued)
+    keep = tuple(j for own in kept.values() for j in own)
+    columns = FormulaColumns(spec, keep, valued, centring)
+    centred = sorted({part for j in keep for part in parts.get(j, ())})
     constants = [term for term in positions if not varying[term]]
     redundant = [term for term in positions if varying[term] and term not in kept]
     aliased = [labels[j] for term, own in kept.items() for j in positions[term] if j not in own]
@@ -61,6 +73,8 @@ def from_formula(request: Request, formula: Any) -> Coded:
         constants=constants,
         needs=lower_terms({term: factors[term] for term in kept}),
         baselines=formula_columns.baselines(columns),
+        centres={labels[j]: centring.centres[j] for j in centred},
+        row_labels=prepared.row_labels,
         weights=prepared.weights,
         encoder=replace(prepared.encoder, formula=columns),
         notes=prepared.notes + _left_out(redundant, aliased) + absent_lower_terms(factors, kept),
@@ -93,15 +107,23 @@ def _require_small(right: Any, table: pd.DataFrame) -> None:
     require_size("the formula's design", len(table), columns, "use fewer interactions")
 
 
+def _parts(factors: tuple[str, ...], positions: dict[str, list[int]]) -> list[tuple[int, ...]]:
+    """The main effects' columns behind each column of an interaction. The first varies fastest."""
+    return list(product(*(positions[factor] for factor in reversed(factors))))
+
+
 def _independent(
-    values: Floats, positions: dict[str, list[int]], lower: dict[str, tuple[str, ...]]
+    values: Floats,
+    positions: dict[str, list[int]],
+    lower: dict[str, tuple[str, ...]],
+    centred: Collection[int],
 ) -> dict[str, list[int]]:
     """The columns of each term that its lower terms do not determine. A term with none is out."""
     kept = {}
     for term, own in positions.items():
         if own and lower[term]:
             below = [j for other in lower[term] for j in positions[other]]
-            own = list(compress(own, adds_to(values[:, below], values[:, own])))
+            own = list(compress(own, adds_to(values[:, below], values[:, own], own[0] in centred)))
         if own:
             kept[term] = own
     return kept

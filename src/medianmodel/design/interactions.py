@@ -1,17 +1,42 @@
 """Which terms an interaction needs, and which of its columns add something to theirs."""
 
+import math
 from collections.abc import Collection, Mapping
 from itertools import combinations
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from medianmodel.arrays import Floats
 from medianmodel.notes import Note, names, note
+from medianmodel.rules import RANK_TOLERANCE
 
 # Each term's factors, by the term's name.
 Factors = Mapping[str, tuple[str, ...]]
-# A column is dependent if others reproduce it to within this share of its centred length.
-RANK_TOLERANCE = 1e-7
+
+
+class Centring(NamedTuple):
+    """Interactions as products of centred columns. Columns go by their places in the formula's.
+
+    Beside its lower terms such a product spans what the plain one does, so no fit changes. But a
+    lower term's coefficient becomes its effect at the mean of the others, as it is without them.
+    """
+
+    parts: dict[int, tuple[int, ...]]  # the columns that each product multiplies
+    centres: dict[int, float]
+
+    @classmethod
+    def of(cls, values: Floats, parts: dict[int, tuple[int, ...]], weights: Floats | None) -> Self:
+        shares = None if weights is None else weights / weights.max()
+        used = {j for own in parts.values() for j in own}
+        return cls(parts, {j: float(np.average(values[:, j], weights=shares)) for j in used})
+
+    def applied(self, values: Floats) -> Floats:
+        """The columns, with the centred products in place of the plain ones."""
+        values = values.copy(order="F") if self.parts else values
+        for column, own in self.parts.items():
+            values[:, column] = math.prod(values[:, j] - self.centres[j] for j in own)
+        return values
 
 
 def lower_terms(factors: Factors) -> dict[str, tuple[str, ...]]:
@@ -49,17 +74,22 @@ def absent_lower_terms(factors: Factors, in_design: Collection[str]) -> list[Not
     return [note("The formula has ", interactions, " without ", absent, consequence)]
 
 
-def adds_to(lower: Floats, own: Floats) -> list[bool]:
+def adds_to(lower: Floats, own: Floats, is_centred: bool) -> list[bool]:
     """Whether each of `own` columns is independent of a constant, `lower` and those before it.
 
     If a combination of levels never occurs, one of an interaction's columns is either all zeros or
     a sum of others, depending on the baselines. Both must go, or labels would change the result.
     """
     both = np.column_stack([lower, own])
-    both = both / np.abs(both).max(axis=0)
+    start = lower.shape[1]
+    sizes = np.abs(both).max(axis=0)
+    sizes[sizes == 0] = 1
     # The triangular factor has the columns' lengths and angles, in few rows.
-    columns = np.array(np.linalg.qr(both - both.mean(axis=0), mode="r")).T
+    columns = np.array(np.linalg.qr((both - both.mean(axis=0)) / sizes, mode="r")).T
     lengths = np.linalg.norm(columns, axis=1)
+    if is_centred:
+        # Such a product can be constant but for rounding, which its centred length would hide.
+        lengths[start:] = np.linalg.norm(own / sizes[start:], axis=0)
     independent = []
     for j, column in enumerate(columns):
         remainder = np.linalg.norm(column)
@@ -67,4 +97,4 @@ def adds_to(lower: Floats, own: Floats) -> list[bool]:
         if independent[-1]:
             direction = column / remainder
             columns[j + 1 :] -= np.outer(columns[j + 1 :] @ direction, direction)
-    return independent[lower.shape[1] :]
+    return independent[start:]

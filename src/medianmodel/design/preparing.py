@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -44,6 +45,7 @@ class Prepared:
     """The columns in use, as floats and categories with no gaps."""
 
     table: pd.DataFrame
+    row_labels: "pd.Index[Any]"
     weights: Floats | None
     encoder: Encoder
     notes: list[Note]
@@ -60,6 +62,8 @@ class Coded:
     constants: list[str]  # the predictors left out
     needs: dict[str, tuple[str, ...]]
     baselines: dict[str, str]
+    centres: dict[str, float]
+    row_labels: "pd.Index[Any]"
     weights: Floats | None
     encoder: Encoder
     notes: list[Note]
@@ -90,6 +94,8 @@ def prepare(
     table, weights, notes = _usable_rows(
         request, typed(columns_named(frame, used), groups, targets)
     )
+    row_labels = frame.index if len(table) == len(frame) else frame.index[table.index]
+    table = table.reset_index(drop=True)
     levels = levels_of(table)
     table = with_levels(table, levels)
     declared = groups.union(wrapped)
@@ -105,7 +111,7 @@ def prepare(
     response_only = set(targets).difference(inputs)
     layout = tuple(name for name in frame.columns.tolist() if name not in response_only)
     encoder = Encoder(tuple(inputs), levels, layout, request.weights_column)
-    return Prepared(table, weights, encoder, notes)
+    return Prepared(table, row_labels, weights, encoder, notes)
 
 
 def _usable_rows(
@@ -118,4 +124,4 @@ def _usable_rows(
         refuse_spreadsheet_errors(request.frame[table.columns])
     table, incomplete = complete_rows(table, request.missing)
     weights = request.weights.values[table.index] if request.weights else None
-    return table.reset_index(drop=True), weights, weightless + incomplete
+    return table, weights, weightless + incomplete

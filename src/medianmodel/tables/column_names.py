@@ -15,8 +15,8 @@ from medianmodel.tables.cell_text import tidy
 
 def with_names(
     body: pd.DataFrame, header: list[str], from_r: bool
-) -> tuple[pd.DataFrame, list[Note]]:
-    """The columns that have names. One without must be blank, or the row names.
+) -> tuple[pd.DataFrame, "pd.Index[str] | None", list[Note]]:
+    """The columns that have names, and any row names. Any other column must be blank.
 
     `from_r` says whether R's write.table could have written the file.
     """
@@ -27,12 +27,15 @@ def with_names(
         names.insert(0, "")
     names += [""] * (body.shape[1] - len(names))
     told = []
+    labels = None
     for j, name in enumerate(names):
         if not name and filled[j] and any(map(tidy, body[j].dropna())):
             told += _as_row_names(body[j], j, is_first=not any(names[:j]))
+            if told and labels is None:
+                labels = pd.Index(list(map(tidy, body[j])))
     named = {j: name for j, name in enumerate(names) if name}
     require_unique(named.values())
-    return body[list(named)].set_axis(list(named.values()), axis=1), told
+    return body[list(named)].set_axis(list(named.values()), axis=1), labels, told
 
 
 def _starts_with_row_names(body: pd.DataFrame, last: int, from_r: bool) -> bool:

@@ -24,6 +24,8 @@ from medianmodel.tables.summary_rows import refuse_summaries, without_footnotes
 from medianmodel.tables.workbook import OLD_EXCEL, ZIP, Sheet
 
 NOTES = "medianmodel notes"
+# The name of an index that numbers the rows as their file does.
+LINE = "line"
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Files that store their columns' names and types, and so leave nothing to work out.
 TYPED_READERS: dict[str, Callable[..., Any]] = {".dta": pd.read_stata, ".parquet": pd.read_parquet}
@@ -58,6 +60,19 @@ def read_table(
     0  1.5   0.1
     1  2.5   0.2
     """
+    table = read_labelled(path, sheet=sheet, decimal=decimal, header=header, encoding=encoding)
+    return table.reset_index(drop=True)
+
+
+def read_labelled(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """As `read_table`, but indexed by the file's row names, or else by its own numbering."""
     if decimal is not None:
         checks.choice("decimal", decimal, [".", ","])
     if header is not None:
@@ -116,10 +131,10 @@ def _table(source: Sheet | Delimited, decimal: str | None, header: int | None) -
     body, footnotes = without_footnotes(source.body(header, marks))
     if body.empty:
         raise InputError(f"there are no data under the column names in line {header}")
-    body, row_names = with_names(body, head[header], source.could_be_from_r)
+    body, labels, row_names = with_names(body, head[header], source.could_be_from_r)
     table = converted(body, marks)
     refuse_summaries(table)
-    table = table.reset_index(drop=True)
+    table.index = table.index.rename(LINE) if labels is None else labels
     if footnotes or row_names:
         table.attrs[NOTES] = (*footnotes, *row_names)
     return table
