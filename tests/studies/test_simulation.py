@@ -32,10 +32,12 @@ def marginals(data):
     return np.array([multivariate_t(shape=shape, df=1).pdf(y) for shape in shapes])
 
 
-def column(weights, fits, models=MODELS):
+def column(weights, fits, models=MODELS, rival=None):
     p = weights / weights.sum()
     risk = ((fits - p @ fits) ** 2).sum(axis=1)
     mpm, hpm = models.tolist().index((p @ models >= 0.5).tolist()), p.argmax()
+    if rival is not None:
+        hpm = models.tolist().index(rival.tolist())
     if mpm == hpm:
         return "a" if mpm == risk.argmin() else "b"
     return {mpm: "c", hpm: "d"}.get(risk.argmin(), "e" if risk[hpm] < risk[mpm] else "f")
@@ -80,6 +82,32 @@ def test_a_row_equals_brute_force():
     assert set(np.ravel(found)) == set(COLUMNS)
     expected = [[2 * columns.count(c) for c in COLUMNS] for columns in found]
     np.testing.assert_allclose(simulation.simulate_row(row, 50, 3), expected)
+
+
+def large_slopes(X, y):
+    chosen = np.abs(np.linalg.lstsq(X, y)[0]) > 0.5
+    X[:] = y[:] = 0  # What a rival does to its arguments must not reach the contest.
+    return chosen
+
+
+def test_a_rival_equals_brute_force():
+    row = Row("sparse", 0.5, 10)
+    found = []
+    for data in simulation.draw(row, 100, row.generator(3)):
+        chosen = large_slopes(data[:5].T.copy(), data[5].copy())
+        found.append(column(marginals(data), least_squares(data), rival=chosen))
+    assert set(found) == set(COLUMNS)
+    table = simulate(100, 3, [0.5], [10], rival=large_slopes)["s6"]
+    assert table.loc[1, COLUMNS].tolist() == [found.count(c) for c in COLUMNS]
+
+
+def test_the_hpm_as_a_rival_gives_the_usual_table():
+    def highest(X, y):
+        return MODELS[marginals(np.vstack([X.T, y])).argmax()].tolist()
+
+    usual, rivalled = (simulate(15, 0, [0.9], [10], rival=rival)["s6"] for rival in (None, highest))
+    stated = usual.recipe == "stated"
+    pd.testing.assert_frame_equal(rivalled[stated], usual[stated])
 
 
 def test_every_setting_at_once_equals_brute_force():
@@ -171,6 +199,9 @@ def test_every_row_has_its_own_stream():
 
 
 def test_a_dask_cluster_gives_the_same_answer(tmp_path):
+    def rival(X, y):
+        return y @ X > len(y)
+
     settings = (200, 5, [0, 0.9], [10, 30])
     with (
         LocalCluster(
@@ -184,9 +215,9 @@ def test_a_dask_cluster_gives_the_same_answer(tmp_path):
         ) as cluster,
         Client(cluster) as client,
     ):
-        remote = simulate(*settings, executor=client.get_executor())
+        remote = simulate(*settings, executor=client.get_executor(), rival=rival)
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 12
-    for name, table in simulate(*settings).items():
+    for name, table in simulate(*settings, rival=rival).items():
         pd.testing.assert_frame_equal(remote[name], table, check_exact=True)
 
 
@@ -220,6 +251,11 @@ def test_standard_errors_by_hand():
         {"coefficients": [float("inf")]},
         {"noise": 0},
         {"pattern": "blocks"},
+        {"rival": "lasso"},
+        {"rival": lambda X, y: None},
+        {"rival": lambda X, y: [True] * 4},
+        {"rival": lambda X, y: np.arange(5)},
+        {"rival": lambda X, y: y @ X},
     ],
 )
 def test_bad_settings_are_named(setting):

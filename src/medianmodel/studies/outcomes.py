@@ -23,18 +23,23 @@ METHODS = {"stated": "the method as described", "printed": "the method that matc
 
 
 def contest(
-    probabilities: Floats, risk: Floats, models: Bools, scale: float | Floats = 1.0
+    probabilities: Floats,
+    risk: Floats,
+    models: Bools,
+    scale: float | Floats = 1.0,
+    rival: Ints | None = None,
 ) -> tuple[Floats, Floats]:
-    """Find the MPM and the HPM, given the probabilities and the risks, each (..., models).
+    """The relative risks of the MPM and of the HPM, from probabilities and risks (..., models).
 
-    Returns:
-        The relative risks of the MPM and of the HPM, each (...).
+    `scale` is the response's length. `rival` (...) numbers the models that take the HPM's place.
 
     >>> probabilities = np.array([0.4, 0.3, 0.05, 0.25])
     >>> np.array(contest(probabilities, np.array([6, 4, 2, 8]), rules.all_models(2))).tolist()
     [2.0, 3.0]
     """
-    chosen = [rules.median_index(probabilities, models), rules.highest_index(probabilities)]
+    if rival is None:
+        rival = rules.highest_index(probabilities)
+    chosen = [rules.median_index(probabilities, models), rival]
     both = np.take_along_axis(rules.relative_risks(risk, scale), np.stack(chosen, axis=-1), -1)
     return both[..., 0], both[..., 1]
 
@@ -43,9 +48,6 @@ def outcome(mpm: Floats, hpm: Floats) -> Ints:
     """The column, 0 for (a) to 5 for (f), given the two relative risks.
 
     Two models of equal risk count as agreeing, since neither predicts better.
-
-    Returns:
-        The columns' numbers, (...).
 
     >>> outcome(mpm=np.array([1, 1, 3]), hpm=np.array([1, 2, 2])).tolist()
     [0, 2, 4]

@@ -3,7 +3,7 @@
 The shapes below have p predictors and m = 2**p models. The supplement has p = 5.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import product
@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from medianmodel import checks, rules
-from medianmodel.arrays import Floats
+from medianmodel.arrays import Floats, Ints
+from medianmodel.phrases import quoted
 from medianmodel.priors.models import BetaBinomial, ModelPrior
 from medianmodel.studies import subset_fits
 from medianmodel.studies.outcomes import COLUMNS, RECIPES, contest, outcome
@@ -32,6 +34,9 @@ TABLES = ("s5", "s6")
 
 ANALYSES = tuple(product(TABLES, RECIPES))
 """Each data set is analysed four times: for each table, under each recipe."""
+
+Rival = Callable[[Floats, Floats], ArrayLike]
+"""A rule that takes X (n, p) and y (n,), and gives a Boolean for each predictor."""
 
 
 class Row(NamedTuple):
@@ -85,14 +90,11 @@ def fit_all(data: Floats) -> tuple[Floats, Floats]:
 def posterior(
     fits: Floats, total: Floats, n: int, table: str, recipe: str, study: Study = SUPPLEMENT
 ) -> Floats:
-    """The posterior under a g-prior with no intercept, and σ² ~ InvGamma(1/2, 1/2).
+    """The posterior (count, m) under a g-prior with no intercept, and σ² ~ InvGamma(1/2, 1/2).
 
     The log marginal likelihood is −(k/2) log(1+g) − ((n+1)/2) log(1 + y'y − g/(1+g) y'Py).
     Table `s5` has the beta-binomial prior on the models, and `s6` has the study's. The `printed`
     recipe leaves out the first term, and in `s6` it also weights a model by 2^−k.
-
-    Returns:
-        The models' probabilities, (count, m).
 
     >>> nothing_explained = np.zeros((1, 4, 2))
     >>> study = Study(g=3, predictors=2)
@@ -113,7 +115,26 @@ def posterior(
     return np.asarray(softmax(log_fit + log_weight, axis=-1))
 
 
-def simulate_row(row: Row, replicates: int, seed: int, study: Study = SUPPLEMENT) -> Floats:
+def choices(rival: Rival, data: Floats) -> Ints:
+    """The place in `rules.all_models` of the model that `rival` chooses for each data set."""
+    p = data.shape[1] - 1
+    place = {tuple(model): index for index, model in enumerate(rules.all_models(p))}
+    chosen = []
+    for columns in data:
+        # The rival gets copies, since it may well centre or scale them in place.
+        model = np.asarray(rival(columns[:p].T.copy(), columns[p].copy()))
+        if model.shape != (p,) or model.dtype != bool:
+            raise checks.InputError(
+                f"rival must return True or False for each of the {p} predictors, "
+                f"as `coefficients != 0` does, not {quoted(model.tolist())}"
+            )
+        chosen.append(place[tuple(model)])
+    return np.array(chosen)
+
+
+def simulate_row(
+    row: Row, replicates: int, seed: int, study: Study = SUPPLEMENT, rival: Rival | None = None
+) -> Floats:
     """Run all the `ANALYSES` on the same `replicates` data sets.
 
     Returns:
@@ -124,13 +145,15 @@ def simulate_row(row: Row, replicates: int, seed: int, study: Study = SUPPLEMENT
     # Memory stays the same however many replicates there are.
     batch = min(1000, 1 + 100_000 // row.n, 200_000 // len(study.models))
     for start in range(0, replicates, batch):
-        fits, total = fit_all(draw(row, min(batch, replicates - start), rng, study))
+        data = draw(row, min(batch, replicates - start), rng, study)
+        fits, total = fit_all(data)
+        chosen = None if rival is None else choices(rival, data)
         for tally, (table, recipe) in zip(counts, ANALYSES, strict=True):
             probabilities = posterior(fits, total, row.n, table, recipe, study)
             # Shrinking by g/(1+g) would scale every risk alike, so it changes no outcome.
             risk = rules.risks(fits, probabilities)
-            columns = outcome(*contest(probabilities, risk, study.models, np.sqrt(total)))
-            tally += np.bincount(columns, minlength=len(COLUMNS))
+            relative = contest(probabilities, risk, study.models, np.sqrt(total), chosen)
+            tally += np.bincount(outcome(*relative), minlength=len(COLUMNS))
     return 100 * counts / replicates
 
 
@@ -157,6 +180,7 @@ def check_work(
     study: Study = SUPPLEMENT,
 ) -> None:
     """Refuse a run that is too long for a chapter. `simulate` itself has no such limit."""
+    # Either limit is some minutes of work.
     draws = replicates * len(correlations) * sum(sample_sizes)
     checks.whole("replicates × correlations × total sample size", draws, 1, 10**9)
     rows = len(study.scenarios) * len(correlations) * len(sample_sizes)
@@ -177,11 +201,12 @@ def simulate(
     coefficients: Sequence[float] = (),
     noise: float = 1.0,
     pattern: str = "equal",
+    rival: Rival | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Count how often the MPM and the HPM are optimal. The defaults give Tables S.5 and S.6.
 
-    A row's result depends on no other row. Runs that differ only in their priors analyse the same
-    data sets.
+    A row's result depends on no other row. Runs that differ only in their priors or their rival
+    analyse the same data sets.
 
     Args:
         replicates: The number of data sets for each row.
@@ -198,6 +223,10 @@ def simulate(
             none of the slopes are 1.
         noise: The standard deviation of the noise.
         pattern: The predictors' correlations: all ρ if `equal`, and ρ^|i−j| if `autoregressive`.
+        rival: Your own rule, which takes the HPM's place in every column. `rival(X, y)` gives True
+            or False for each predictor. It is called once for each data set, and the model that
+            it names is then fitted and judged like any other. X is centred and scaled, and the
+            true model has no intercept. For a process pool, define it at the top of a module.
 
     Returns:
         Two tables, under the keys `s5` and `s6`, each with both recipes. The columns are
@@ -209,9 +238,11 @@ def simulate(
     """
     study = Study(g, model_prior, predictors, coefficients, noise, pattern)
     check_settings(replicates, seed, correlations, sample_sizes, study)
+    if not (rival is None or callable(rival)):
+        raise checks.InputError(f"rival must be a function of X and y, not {quoted(rival)}")
     rhos = sorted(rho + 0.0 for rho in correlations)
     rows = [Row(*values) for values in product(study.scenarios, rhos, sorted(sample_sizes))]
-    work = partial(simulate_row, replicates=replicates, seed=seed, study=study)
+    work = partial(simulate_row, replicates=replicates, seed=seed, study=study, rival=rival)
     done: Iterable[Floats] = map(work, rows) if executor is None else executor.map(work, rows)
     percentages = np.array(list(done))
     parts: dict[str, list[pd.DataFrame]] = {table: [] for table in TABLES}
@@ -223,10 +254,6 @@ def simulate(
 
 
 def standard_errors(table: pd.DataFrame) -> pd.DataFrame:
-    """The Monte Carlo standard errors of a table's percentages.
-
-    Returns:
-        The columns `a` to `f`, in percentage points.
-    """
+    """The Monte Carlo standard errors of a table's columns `a` to `f`, in percentage points."""
     cells = table[COLUMNS]
     return (cells * (100 - cells)).div(table["replicates"], axis=0) ** 0.5
