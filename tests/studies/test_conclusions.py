@@ -61,7 +61,7 @@ def test_the_leader_is_named_at_each_correlation():
     def by_correlation(simplicity, rho, n):
         return (contrary if rho else as_claimed)(simplicity, rho, n)
 
-    expected = r"the MPM is ahead at $\rho = 0$, and the HPM is ahead at $\rho = 0.5$"
+    expected = r"the MPM is ahead at $\rho = 0$; the HPM is ahead at $\rho = 0.5$"
     assert conclusions.leaders(made_up(by_correlation)) == expected
     assert conclusions.leaders(made_up(as_claimed, 5)).startswith("neither is clearly ahead")
 

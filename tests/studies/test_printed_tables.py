@@ -18,6 +18,7 @@ def test_the_gap_by_hand():
         found = printed.compare_simulation(row.assign(a=100 - moved, b=moved), "s5").iloc[0]
         assert found.gap == pytest.approx(moved / 100 / np.sqrt(variance * 4 / 3_000))
         assert found.matches == matches
+        assert found.differing == ("" if matches else "ab")
 
 
 def test_rows_that_were_not_printed_are_left_out():

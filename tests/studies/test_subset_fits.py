@@ -21,11 +21,9 @@ def test_every_route_matches_least_squares(p):
     assert subset_fits.fits(x, y)[1, 2] == pytest.approx(expected)
     assert subset_fits.fits(x[1, 2], y)[1, 2] == pytest.approx(expected)
     assert subset_fits.fits(x, y[1, 2])[1, 2] == pytest.approx(expected)
-    fitted, total = subset_fits.from_columns(data)
-    assert total == pytest.approx((y**2).sum(axis=-1))
-    for short in fitted, subset_fits.from_products(x.mT @ x, (x.mT @ y[..., None])[..., 0]):
-        assert short.shape == (2, 3, 2**p, p)
-        assert short[1, 2] @ short[1, 2].T == pytest.approx(expected @ expected.T)
+    short = subset_fits.from_products(x.mT @ x, (x.mT @ y[..., None])[..., 0])
+    assert short.shape == (2, 3, 2**p, p)
+    assert short[1, 2] @ short[1, 2].T == pytest.approx(expected @ expected.T)
 
 
 def test_fractions_stay_exact():
@@ -46,8 +44,6 @@ def test_dependent_columns_are_refused():
         subset_fits.fits(x, np.ones(6))
     with pytest.raises(InputError, match="positive definite"):
         subset_fits.from_products(np.ones((2, 2)), np.ones(2))
-    with pytest.raises(InputError, match="independent"):
-        subset_fits.from_columns(np.ones((3, 4)))
 
 
 def test_coefficients_give_the_fits():

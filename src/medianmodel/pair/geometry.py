@@ -38,11 +38,7 @@ def determinant(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike) -> Floats:
 
 
 def check_correlations(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike) -> Floats:
-    """Require correlations that data can have.
-
-    Returns:
-        The three as one array, (3, ...).
-    """
+    """Require correlations that data can have, and stack them as (3, ...)."""
     given = {"r12": r12, "r1y": r1y, "r2y": r2y}
     arrays = [_numbers(name, values) for name, values in given.items()]
     for name, values in zip(given, arrays, strict=True):
@@ -65,11 +61,7 @@ def check_correlations(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike) -> Floats
 
 
 def check_probabilities(probabilities: ArrayLike) -> Floats:
-    """Require rows of four probabilities that sum to one.
-
-    Returns:
-        The rows as an array, (..., 4).
-    """
+    """Require rows of four probabilities that sum to one, and give them as an array (..., 4)."""
     p = _numbers("probabilities", probabilities)
     if p.shape[-1:] != (4,):
         raise InputError(f"give four probabilities, p00, p10, p01 and p11, not the shape {p.shape}")
@@ -128,10 +120,7 @@ def posterior(
     g: float | None = None,
     model_prior: str | ModelPrior = "uniform",
 ) -> Floats:
-    """The posterior after n rows under a g-prior, by default with g = n.
-
-    Returns:
-        The four probabilities, (..., 4).
+    """The four probabilities (..., 4) after n rows under a g-prior, by default with g = n.
 
     >>> posterior(0.5, 0.6, 0.6, n=10).round(2).tolist()
     [0.17, 0.31, 0.31, 0.21]
@@ -149,10 +138,7 @@ def posterior(
 
 
 def average(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike, probabilities: ArrayLike) -> Floats:
-    """The model average, which is the probability-weighted mean of the four points.
-
-    Returns:
-        Its coordinates, (..., 2).
+    """The model average (..., 2), which is the probability-weighted mean of the four points.
 
     >>> average(0, 0.3, 0.4, [0.5, 0, 0, 0.5]).tolist()
     [0.15, 0.2]
@@ -162,10 +148,7 @@ def average(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike, probabilities: Array
 
 
 def risks(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike, probabilities: ArrayLike) -> Floats:
-    """Each model's squared distance from the average.
-
-    Returns:
-        The four risks, (..., 4).
+    """Each model's squared distance from the average, (..., 4).
 
     >>> risks(0, 0.3, 0.4, [1, 0, 0, 0]).round(2).tolist()
     [0.0, 0.09, 0.16, 0.25]

@@ -9,10 +9,7 @@ from medianmodel.pair.geometry import BOUNDARY, case, check_correlations, check_
 
 
 def optimal(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike, probabilities: ArrayLike) -> Bools:
-    """Which models tie the least risk.
-
-    Returns:
-        A flag for each model, (..., 4).
+    """Which models tie the least risk, (..., 4).
 
     >>> optimal(0.5, 0.4, 0.4, [0, 0.5, 0.5, 0]).tolist()
     [False, False, False, True]
@@ -21,12 +18,9 @@ def optimal(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike, probabilities: Array
 
 
 def conditions(r12: ArrayLike, r1y: ArrayLike, r2y: ArrayLike, probabilities: ArrayLike) -> Bools:
-    """Which of conditions (1) to (4) hold.
+    """Which of conditions (1) to (4) hold, (..., 4).
 
     On the boundary, where A1, A2, B1 or B2 may be undefined, the risks decide.
-
-    Returns:
-        A flag for each model's condition, (..., 4).
 
     >>> conditions(0.5, 0.4, 0.4, [0, 0.5, 0.5, 0]).tolist()
     [False, False, False, True]

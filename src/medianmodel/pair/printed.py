@@ -90,10 +90,7 @@ def parse(formula: str) -> sp.Basic:
 
 
 def equal(first: sp.Expr, second: sp.Expr) -> bool:
-    """Compare two expressions.
-
-    Returns:
-        Whether they agree for all correlations and probabilities.
+    """Whether two expressions agree for all correlations and probabilities.
 
     >>> equal(parse("A1*A2"), parse("r12**2"))
     True
@@ -109,11 +106,7 @@ def same_condition(formula: str, model: str, rival: str) -> bool:
 
 
 def verdicts() -> dict[str, Verdict]:
-    """Compare each group of printed formulas with its derivation.
-
-    Returns:
-        A `Verdict` for each group. The three slips come last.
-    """
+    """Compare each group of printed formulas with its derivation. The three slips come last."""
     weights = [equal(parse(name), parse(formula)) for name, formula in WEIGHTS.items()]
     inequalities = [same_condition(formula, *key) for key, formula in CONDITIONS.items()]
     rows = zip(TABLE_S1, symbolic.sign_table(), strict=False)  # the print has no mirror image

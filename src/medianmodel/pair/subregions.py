@@ -19,10 +19,7 @@ SUBREGIONS = {
 
 
 def corners(fits: Floats, subregion: int) -> Floats:
-    """Pick out a subregion's triangle from the four points (..., 4, 2).
-
-    Returns:
-        Its corners, (..., 3, 2).
+    """A subregion's triangle (..., 3, 2), picked out from the four points (..., 4, 2).
 
     >>> corners(np.array([[0, 0], [2, 0], [0, 2], [2, 2]]), 3).tolist()
     [[2.0, 0.0], [0.0, 2.0], [1.0, 1.0]]
@@ -34,9 +31,6 @@ def corners(fits: Floats, subregion: int) -> Floats:
 
 def is_flat(fits: Floats, subregion: int) -> Bools:
     """Whether the subregion's corners lie on one line, as they can on the boundary.
-
-    Returns:
-        A flag, (...).
 
     >>> bool(is_flat(np.array([[0, 0], [2, 0], [0, 2], [2, 2]]), 3))
     True
@@ -65,10 +59,7 @@ def weights(fits: Floats, point: Floats, subregion: int) -> Floats:
 
 
 def holding(fits: Floats, point: Floats, subregions: Sequence[int]) -> Ints:
-    """How many of some subregions hold `point` (..., 2).
-
-    Returns:
-        The count, (...). It is 1 everywhere if they share out the picture between them.
+    """How many of some subregions hold `point` (..., 2): always 1, if they share out the picture.
 
     >>> square = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
     >>> int(holding(square, np.array([0.75, 0.5]), [1, 2]))

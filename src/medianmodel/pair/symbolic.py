@@ -15,7 +15,6 @@ from medianmodel.pair.subregions import SUBREGIONS
 a, b, c, d, A1, A2 = sp.symbols("a b c d A_1 A_2")
 r12, r1y, r2y, sine = sp.symbols("r_12 r_1y r_2y h")  # h stands for √(1 - r12²)
 p10, p01, p11, p1, p2 = sp.symbols("p_10 p_01 p_11 p_1 p_2")
-HALF = sp.Rational(1, 2)
 
 AVERAGE = sp.Matrix(sp.symbols(r"\bar{\alpha}_1 \bar{\alpha}_2"))
 POINTS = dict(zip(NAMES, map(sp.Matrix, [(0, 0), (a, 0), (b, c), (a, d)]), strict=True))
@@ -40,10 +39,7 @@ def coordinates() -> dict[sp.Symbol, sp.Expr]:
 
 @cache
 def in_correlations(expression: sp.Expr) -> sp.Expr:
-    """Write a ratio of polynomials in correlations and probabilities alone.
-
-    Returns:
-        The factored expression. An identity gives 0.
+    """A ratio of polynomials, factored in correlations and probabilities. An identity gives 0.
 
     >>> in_correlations(b**2 + c**2)
     r_2y**2
@@ -64,10 +60,7 @@ def in_correlations(expression: sp.Expr) -> sp.Expr:
 
 @cache
 def weights(subregion: int) -> dict[str, sp.Expr]:
-    """Solve for the weights that sum to one and mix a subregion's corners into the average.
-
-    Returns:
-        The formulas, by corner.
+    """By corner, the weights that sum to one and mix a subregion's corners into the average.
 
     >>> weights(1)["11"] == AVERAGE[1] / d
     True

@@ -142,7 +142,8 @@ def trial(configurations: int, seed: int) -> Trial:
     met = np.zeros((4, len(STATEMENTS)), dtype=np.int64)
     failed = np.zeros_like(met)
     while drawn[1:].min() < configurations:
-        (r12, r1y, r2y), probabilities = random_configurations(rng, min(configurations, 20_000))
+        batch = min(configurations, 20_000)  # so that memory does not grow with the trial
+        (r12, r1y, r2y), probabilities = random_configurations(rng, batch)
         best = optimal(r12, r1y, r2y, probabilities)
         differ = (conditions(r12, r1y, r2y, probabilities) != best).any(axis=-1)
         premises, failures = judge(probabilities, best)

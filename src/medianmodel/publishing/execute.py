@@ -26,6 +26,7 @@ from medianmodel.publishing.parameters import Values, tagged, with_values
 logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 MOST_KERNELS = 4
+"""Each takes some hundreds of megabytes, and more would only wait for the slowest chapter."""
 
 KERNEL_SETTINGS = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",

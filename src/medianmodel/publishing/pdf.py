@@ -46,6 +46,7 @@ def typeset(latex: Path, finished: Path) -> None:
     if done.returncode:
         error = re.search(r"^! (.*?^l\.\d+.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
         cause = error[1] if error else done.stderr
+        # The place and the cause come first, and the rest is TeX's context.
         raise BuildError("TeX stopped: " + " ".join(cause.split())[:400])
     found = faults(pdf.with_suffix(".log").read_text(encoding="utf-8", errors="replace"))
     shutil.move(pdf, finished)

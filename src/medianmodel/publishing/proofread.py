@@ -9,6 +9,7 @@ from medianmodel.publishing import markup, numbering
 from medianmodel.publishing.numbering import Targets
 
 MOST_LINES = 30
+"""A cell of this length fits on a laptop's screen."""
 
 _MYST_ROLE = re.compile(r"\{[a-z:]+\}\}?`[\w,-]+(?: [^`]*<[\w-]+>)?`")
 _MYST_BLOCK = re.compile(r"^\s*(?::::|```\{|\(\S+\)=$).*|\$\$ *\([\w-]+\)", re.MULTILINE)

@@ -39,9 +39,6 @@ class Agreement(NamedTuple):
 def neighbours(models: Bools, swaps: bool) -> Bools:
     """Whether model j is model i itself, one flip from it or, with `swaps`, one swap from it.
 
-    Returns:
-        A symmetric (m, m) array.
-
     >>> neighbours(np.array([[True, False], [False, True]]), swaps=False).tolist()
     [[True, False], [False, True]]
     """
@@ -64,9 +61,6 @@ def log_proposal(log_pi: Floats, near: Bools) -> Floats:
 
 def conditions(log_q: Floats, p: int) -> tuple[bool, bool, bool]:
     """Conditions 1 to 3: Q^p is positive, the diagonal of Q is positive, and Q is irreducible.
-
-    Returns:
-        Whether each holds.
 
     >>> conditions(np.array([[-np.inf, 0], [0, -np.inf]]), 1)
     (False, False, True)
@@ -96,6 +90,7 @@ def try_lemmas(widths: Iterable[int], rng: np.random.Generator, may_stay: bool =
             models = every[every.sum(axis=1) <= max_size]
             near = neighbours(models, swaps)
             np.fill_diagonal(near, may_stay)
+            # Heights this far apart make some proposals too rare to be held as probabilities.
             log_pi = rng.normal(scale=300, size=len(models))
             verdicts.append(conditions(log_proposal(log_pi, near), p))
     return np.array(verdicts)
@@ -103,9 +98,6 @@ def try_lemmas(widths: Iterable[int], rng: np.random.Generator, may_stay: bool =
 
 def transition(log_pi: Floats, log_q: Floats, temperature: float | Floats) -> Floats:
     """P: propose by Q, and accept with min(1, (π_j / π_i)^(1/T)). At T = 0 no fall is accepted.
-
-    Returns:
-        An (m, m) matrix for each temperature.
 
     >>> transition(np.log([1, 2]), np.log(np.full((2, 2), 0.5)), 1.0).round(2).tolist()
     [[0.5, 0.5], [0.25, 0.75]]
@@ -121,9 +113,6 @@ def transition(log_pi: Floats, log_q: Floats, temperature: float | Floats) -> Fl
 def stationary(log_pi: Floats, near: Bools, temperature: float) -> Floats:
     """The law that P leaves unchanged at T > 0, which is proportional to Z_i · π_i^(1 + 1/T).
 
-    Returns:
-        The probability of each model.
-
     >>> stationary(np.log([1, 2]), np.full((2, 2), True), 1.0).round(2).tolist()
     [0.2, 0.8]
     """
@@ -132,10 +121,7 @@ def stationary(log_pi: Floats, near: Bools, temperature: float) -> Floats:
 
 
 def laws(log_pi: Floats, log_q: Floats, temperatures: Floats, start: int = 0) -> Floats:
-    """Row `start` of the product P(T_1) ⋯ P(T_t), for every t.
-
-    Returns:
-        The exact law after each step, (steps, m).
+    """The exact law after each step t, (steps, m): row `start` of the product P(T_1) ⋯ P(T_t).
 
     >>> laws(np.log([1, 2]), np.log(np.full((2, 2), 0.5)), np.zeros(2)).round(2).tolist()
     [[0.5, 0.5], [0.25, 0.75]]
@@ -153,9 +139,6 @@ def laws(log_pi: Floats, log_q: Floats, temperatures: Floats, start: int = 0) ->
 def depths(log_pi: Floats, near: Bools) -> Floats:
     """How far below its own log π each model's best path to a highest model must go.
 
-    Returns:
-        The depth of each model, which is 0 if it can climb all the way.
-
     >>> path = np.abs(np.arange(3) - np.arange(3)[:, None]) <= 1
     >>> depths(np.array([2.0, 0.5, 3.0]), path).tolist()
     [1.5, 0.0, 0.0]
@@ -170,13 +153,10 @@ def depths(log_pi: Floats, near: Bools) -> Floats:
 def count_moves(
     models: Bools, start: int, dropped: Ints, added: Ints, accepted: Bools
 ) -> tuple[Ints, Ints]:
-    """How often runs from `start` proposed each move i → j, and how often they made it.
+    """Two (m, m) counts of the moves i → j in runs from `start`: those proposed, and those made.
 
     The last three arguments are (runs, steps): the predictors proposed, with -1 for none, and
     whether the proposal was accepted. A refusal counts as a move made from i to i.
-
-    Returns:
-        The two (m, m) arrays of counts.
     """
     bits = 2 ** np.arange(models.shape[1])
     codes = models @ bits
@@ -194,9 +174,6 @@ def count_moves(
 
 def agreement(counts: Ints, exact: Floats, near: Bools) -> Agreement:
     """Test counts of moves against their transition matrices. Both are (..., m, m).
-
-    Returns:
-        The evidence, and whether the agreement `holds`.
 
     >>> fair = np.full((2, 2), 0.5)
     >>> agreement(np.array([[48, 52], [90, 10]]), fair, fair > 0).holds

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from medianmodel import checks
+from medianmodel.phrases import counted
 from medianmodel.studies.outcomes import RECIPES
 from medianmodel.studies.printed import LIMIT
 from medianmodel.studies.simulation import SCENARIOS
@@ -77,7 +78,7 @@ def leaders(table: pd.DataFrame) -> str:
     """Which rule more often has the smaller risk, at each correlation of one recipe's rows.
 
     Returns:
-        A clause in Markdown, such as "the MPM is ahead at ρ = 0, and the HPM is ahead at ρ = 0.9".
+        Markdown, such as "the MPM is ahead at ρ = 0; the HPM is ahead at ρ = 0.9".
     """
     lead = _judged(pooled(table, "cf", "de"))
     places = {
@@ -86,7 +87,7 @@ def leaders(table: pd.DataFrame) -> str:
         "neither is clearly ahead": lead.index[~lead["support"] & ~lead["oppose"]],
     }
     clauses = [f"{words} {at_correlations(rhos)}" for words, rhos in places.items() if len(rhos)]
-    return series(clauses, last=", and ")
+    return "; ".join(clauses)
 
 
 def verdicts(tables: Mapping[str, pd.DataFrame], recipe: str = "stated") -> pd.DataFrame:
@@ -129,11 +130,7 @@ def overall(verdict: pd.DataFrame) -> dict[str, str]:
 
 
 def explain(verdict: pd.DataFrame, claim: str) -> str:
-    """The verdict on one claim, with the weight of the evidence and its most telling example.
-
-    Returns:
-        A paragraph of Markdown.
-    """
+    """A paragraph of Markdown on one claim: the verdict, the evidence and its best example."""
     checks.choice("claim", claim, CLAIMS)
     rows = verdict[verdict["claim"] == claim]
     if rows.empty:
@@ -144,7 +141,7 @@ def explain(verdict: pd.DataFrame, claim: str) -> str:
     opposing = rows[rows["oppose"]]
     text = (
         f"**This {overall(rows)[claim]}.** The evidence is clearly for it in "
-        f"{len(supporting) or 'none'} of {len(rows)} comparison{'s' * (len(rows) > 1)}, "
+        f"{len(supporting) or 'none'} of {counted(len(rows), 'comparison')}, "
         f"and clearly against it in {len(opposing) or 'none'}."
     )
     if len(opposing):

@@ -27,9 +27,6 @@ class Shares(NamedTuple):
 def with_copies(x: Floats, m: int, rho: float = 1.0, noise: Floats | float = 0.0) -> Floats:
     """Put `m` columns √ρ·x₁ + √(1−ρ)·noise in place of the first column, x₁.
 
-    Returns:
-        The new design, with the copies first.
-
     >>> with_copies(np.array([[1.0, 5.0]]), 3).tolist()
     [[1.0, 1.0, 1.0, 5.0]]
     """
@@ -38,11 +35,7 @@ def with_copies(x: Floats, m: int, rho: float = 1.0, noise: Floats | float = 0.0
 
 
 def log_bayes_factors(x: Floats, y: Floats) -> Floats:
-    """Score every model of a design (n, p) of full rank, under the g-prior with g = n.
-
-    Returns:
-        The log Bayes factors against the intercept alone, (2**p,).
-    """
+    """Every model against the intercept alone, for a design (n, p) of full rank and g = n."""
     n, p = x.shape
     y = y - y.mean()
     residuals = y - subset_fits.fits(x - x.mean(axis=0), y)
@@ -51,12 +44,9 @@ def log_bayes_factors(x: Floats, y: Floats) -> Floats:
 
 
 def independent_log_bayes_factors(x: Floats, y: Floats) -> Floats:
-    """Score every model of any design (n, p) when its slopes are independent N(0, σ²).
+    """Every model against the intercept alone, for any design and independent N(0, σ²) slopes.
 
     For a single column of variance 1, this prior is the g-prior with g = n.
-
-    Returns:
-        The log Bayes factors against the intercept alone, (2**p,).
     """
     n, p = x.shape
     x = x - x.mean(axis=0)
@@ -77,9 +67,6 @@ def shares(log_factors: Floats, m: int, model_prior: ModelPrior, toll: float = 1
     Each copy after a model's first multiplies its Bayes factor by `toll`. That is 1 for exact
     copies, and (1+g)^(-1/2) for near-copies whose differences explain nothing.
 
-    Returns:
-        The inclusion probabilities.
-
     >>> from medianmodel.priors.models import Uniform
     >>> round(shares(np.log([1, 1 / 7]), 3, Uniform()).joint, 6)
     0.5
@@ -94,9 +81,6 @@ def independent_shares(x: Floats, y: Floats, m: int, model_prior: ModelPrior) ->
     """The posterior with `m` exact copies, when the slopes are independent N(0, σ²).
 
     The slopes of j copies add up to one of j times the variance, as if the column were √j longer.
-
-    Returns:
-        The inclusion probabilities.
     """
     checks.whole("m", m, 1)
     stretched = (np.column_stack([held**0.5 * x[:, 0], x[:, 1:]]) for held in range(m + 1))

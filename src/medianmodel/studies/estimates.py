@@ -24,5 +24,6 @@ class Estimate(NamedTuple):
         return int(self.mean > margin) - int(self.mean < -margin)
 
     def __str__(self) -> str:
+        # The error keeps one significant digit, or two when its first is 1 or 2.
         places = 0 if self.error >= 3 else 1 if self.error >= 0.3 else 2
         return f"{self.mean:z,.{places}f} ± {self.error:,.{places}f}".replace("-", "−")

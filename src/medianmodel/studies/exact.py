@@ -18,10 +18,7 @@ from medianmodel.studies.simulation import MODELS, SCENARIOS, P, Row
 
 
 def projections(x: Floats) -> Floats:
-    """Every model's hat matrix, for a design (..., n, p) with independent columns.
-
-    Returns:
-        The matrices, (..., 2**p, n, n).
+    """Every model's hat matrix (..., 2**p, n, n), for a design (..., n, p) of full rank.
 
     >>> projections(np.ones((2, 1)))[1].tolist()
     [[0.5, 0.5], [0.5, 0.5]]
@@ -35,9 +32,6 @@ def separable_risks(gains: Floats, inclusion: Floats, models: Bools) -> Floats:
 
     `gains` (..., p) is what each predictor adds to the squared length of the fit.
 
-    Returns:
-        The risk of each of the `models`, (..., m).
-
     >>> separable_risks(np.array([16.0]), np.array([0.75]), rules.all_models(1)).tolist()
     [9.0, 1.0]
     """
@@ -46,9 +40,6 @@ def separable_risks(gains: Floats, inclusion: Floats, models: Bools) -> Floats:
 
 def median_is_optimal(risk: Floats, probabilities: Floats, models: Bools) -> Bools:
     """Whether the MPM is among the `models` (m, p), and has the least of their risks (..., m).
-
-    Returns:
-        One answer for each posterior, (...).
 
     >>> bool(median_is_optimal(np.array([9.0, 1.0]), np.array([0.25, 0.75]), rules.all_models(1)))
     True
@@ -99,10 +90,7 @@ def guaranteed(correlation: Floats, cross: Floats, inclusion: Floats) -> Bools:
 
 
 def designed(row: Row, count: int, rng: np.random.Generator) -> Floats:
-    """Data sets like `simulation.draw`'s, whose *sample* correlations all equal `row.rho`.
-
-    Returns:
-        Five predictors and then y, (count, 6, n).
+    """Data sets shaped like `simulation.draw`'s, whose *sample* correlations all equal `row.rho`.
 
     >>> data = designed(Row("full", 0.3, 10), 1, np.random.default_rng(0))
     >>> round(float(np.corrcoef(data[0])[0, 1]), 9)
@@ -133,7 +121,7 @@ def decay(
     """
     simulation.check_settings(count, seed, correlations, [n])
     draw = designed if exact else simulation.draw
-    batch = min(500, 1 + 100_000 // n)
+    batch = min(500, 1 + 100_000 // n)  # so that a batch takes a few megabytes, whatever n is
     rows = []
     for scenario, rho in product(SCENARIOS, sorted(correlations)):
         row = Row(scenario, rho, n)
@@ -168,7 +156,7 @@ def growth(rows: pd.DataFrame, column: str) -> tuple[float, float]:
 def _measure(data: Floats) -> tuple[Floats, Bools]:
     """The MPM's relative risk, and whether it is `guaranteed`, for data sets (count, 6, n)."""
     n = data.shape[-1]
-    fits, total = subset_fits.from_columns(data)
+    fits, total = simulation.fit_all(data)
     probabilities = simulation.posterior(fits, total, n, "s6", "stated")
     ratio, _ = contest(probabilities, rules.risks(fits, probabilities), MODELS, np.sqrt(total))
     products = data[:, :P] @ data.mT / n

@@ -15,10 +15,7 @@ GRIDS = {"s2": "full", "s3": "one-variable", "s4": "null"}
 
 
 def grid(table: str, n: int) -> tuple[Floats, Floats, Floats]:
-    """The grid of table `s2`, `s3` or `s4`.
-
-    Returns:
-        The correlations r12, r1y and r2y, each (points,).
+    """The correlations r12, r1y and r2y at the points of the grid of table `s2`, `s3` or `s4`.
 
     >>> len(grid("s4", 100)[0])
     810
@@ -72,12 +69,9 @@ def judge(
 def sample_correlations(
     r12: float, beta: tuple[float, float], n: int, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Draw the uncentred correlations of responses y = β1 x1 + β2 x2 + N(0, I).
+    """Draw r1y and r2y (2, count), uncentred, for responses y = β1 x1 + β2 x2 + N(0, I).
 
     The predictors are fixed, with length √n and correlation `r12`.
-
-    Returns:
-        r1y and r2y, (2, count).
     """
     checks.number("r12", r12, -1, 1, strict=True)
     checks.whole("n", n, 4)

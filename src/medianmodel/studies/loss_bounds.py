@@ -25,9 +25,6 @@ ORDERS = tuple(2**power for power in range(2, 10))
 def loss(fits: Floats, probabilities: Floats) -> Floats:
     """The MPM's loss, for every model's fit (..., 2**p, d) and probability (..., 2**p).
 
-    Returns:
-        Its risk less the least, over the full fit's squared length, (...).
-
     >>> fits = subset_fits.from_products(np.array([[1, -0.5], [-0.5, 1]]), np.ones(2))
     >>> round(float(loss(fits, np.array([0, 0.5, 0.5, 0]))), 9)
     0.5
@@ -40,10 +37,7 @@ def loss(fits: Floats, probabilities: Floats) -> Floats:
 
 
 def first_bound(condition: float | Floats) -> Floats:
-    """The bound on the loss that comes from comparing a design with an orthogonal one.
-
-    Returns:
-        4(√κ − 1)/(√κ + 1).
+    """4(√κ − 1)/(√κ + 1): the bound that comes from comparing a design with an orthogonal one.
 
     >>> float(first_bound(9))
     2.0
@@ -52,10 +46,7 @@ def first_bound(condition: float | Floats) -> Floats:
 
 
 def sharp_bound(condition: float | Floats) -> Floats:
-    """The greatest loss that is possible, for any number of predictors from two up.
-
-    Returns:
-        (κ − 1)/(κ + 1).
+    """(κ − 1)/(κ + 1): the greatest possible loss, for any number of predictors from two up.
 
     >>> float(sharp_bound(9))
     0.8
@@ -92,6 +83,7 @@ def search(p: int, conditions: Sequence[float], steps: int, seed: int) -> Found:
     position = rng.normal(size=(len(conditions), CLIMBERS, p * p + 2 * p + 2**p))
     height = _configuration(position, p, condition).loss
     for _ in range(steps):
+        # Strides from 0.01 to 2, in a few coordinates or in many, both explore and polish.
         stride = 10 ** rng.uniform(-2, 0.3, (*height.shape, 1))
         moved = rng.random(position.shape) < rng.uniform(0.05, 0.6, stride.shape)
         proposal = position + stride * moved * rng.normal(size=position.shape)
@@ -108,7 +100,7 @@ def _configuration(position: Floats, p: int, condition: Floats) -> Found:
     rotation = np.linalg.qr(turn.reshape(*turn.shape[:-1], p, p)).Q
     eigenvalues = condition ** np.clip(0.5 + spread, 0, 1)
     x = np.sqrt(eigenvalues)[..., None] * rotation
-    weights = weights.clip(min=1e-6) ** 2
+    weights = weights.clip(min=1e-6) ** 2  # as good as 0, but their sum cannot vanish
     probabilities = _on_the_fence(weights / weights.sum(axis=-1, keepdims=True), p)
     return Found(x, y, probabilities, loss(subset_fits.fits(x, y), probabilities))
 
@@ -122,6 +114,7 @@ def _on_the_fence(probabilities: Floats, p: int) -> Floats:
     is_median = np.arange(2**p) == rules.median_index(probabilities, models)[..., None]
     others = probabilities * ~is_median
     dissent = 0.5 - np.abs(probabilities @ models - 0.5)
+    # The 1e-6 keeps the closest vote clear of the tie rule, and the 1e-300 avoids 0/0.
     limit = np.maximum(others.sum(axis=-1), (2 + 1e-6) * dissent.max(axis=-1))
     others = others / np.maximum(limit, 1e-300)[..., None]
     return np.asarray(others + is_median * (1 - others.sum(axis=-1, keepdims=True)).clip(min=0))

@@ -69,10 +69,7 @@ class Terms(NamedTuple):
 
 
 def residue(differs: bool) -> sympy.Expr:
-    """The difference between the two sides of the proof's identity for one predictor.
-
-    Returns:
-        A simplified expression, which is 0 if the identity is right.
+    """The difference between the sides of the proof's identity for one predictor: 0, if it holds.
 
     >>> residue(differs=True), residue(differs=False)
     (0, 0)
@@ -102,7 +99,7 @@ def margins(x: Floats, y: Floats, probabilities: Floats) -> dict[str, Floats]:
     """
     singular = np.linalg.svd(x, compute_uv=False)
     ell = singular[-1] / singular[0]
-    if ell > 1 - 1e-6:
+    if ell > 1 - 1e-6:  # Any nearer, and rounding error would swamp the margins.
         raise checks.InputError("the proof divides by κ − 1, so X'X must have unequal eigenvalues")
     x = x / np.sqrt(singular[0] * singular[-1])
     fits = subset_fits.fits(x, y)
@@ -148,7 +145,7 @@ def audit(p: int, count: int, rng: np.random.Generator) -> tuple[float, float]:
         x = np.eye(p) + 10 ** rng.uniform(-2, 0) * rng.normal(size=(p, p)) / p
         y = rng.normal(size=p)
         y /= np.linalg.norm(y)
-        probabilities = rng.dirichlet(np.full(2**p, 0.2))
+        probabilities = rng.dirichlet(np.full(2**p, 0.2))  # A few models hold most of the mass.
         risk = rules.risks(subset_fits.fits(x, y), probabilities)
         lost = risk[rules.median_index(probabilities, rules.all_models(p))] - risk
         gap = loss_bounds.sharp_bound(np.linalg.cond(x) ** 2) - lost

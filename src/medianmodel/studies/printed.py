@@ -1,5 +1,7 @@
 """Tables S.4 to S.6 as printed, and how a computed table compares with them."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -12,14 +14,15 @@ REPLICATES = 1_000
 LIMIT = 4
 """A difference of more standard errors than this is not put down to chance."""
 
+LEAST_VARIANCE = 0.001
+"""That of one data set in the print's thousand, so that a cell that is empty still has an error."""
+
 DECIMALS = {"count": 0, **dict.fromkeys(COLUMNS, 1), "gm_mpm": 3, "gm_map": 3}
+"""The places to which Table S.4 is printed."""
 
 
 def load(name: str) -> pd.DataFrame:
-    """The printed table `s4`, `s5` or `s6`.
-
-    Returns:
-        Its rows, with the columns of the computed table.
+    """The printed table `s4`, `s5` or `s6`, with the columns of the computed one.
 
     >>> load("s4").iloc[-1][["count", "a"]].astype(float).tolist()
     [2323.0, 81.6]
@@ -41,6 +44,7 @@ def compare_grid(table: pd.DataFrame) -> pd.DataFrame:
     """
     both = table.merge(load("s4"), on=["case", "n"], suffixes=("", "_print"))
     both = both.set_index(["recipe", "case", "n"])
+    # A value that lies exactly halfway may have been rounded either way.
     equal = {
         column: (both[column] - both[f"{column}_print"]).abs() <= 0.5 * 10.0**-decimals + 1e-12
         for column, decimals in DECIMALS.items()
@@ -56,7 +60,7 @@ def compare_simulation(table: pd.DataFrame, name: str) -> pd.DataFrame:
 
     Returns:
         The rows, with the printed cells as `a_print` to `f_print`, the largest `gap` of the six
-        in standard errors, and whether the row `matches`.
+        in standard errors, whether the row `matches`, and the letters of its `differing` cells.
     """
     checks.choice("name", name, ["s5", "s6"])
     both = table.merge(load(name), on=["scenario", "rho", "n"], suffixes=("", "_print"))
@@ -64,9 +68,11 @@ def compare_simulation(table: pd.DataFrame, name: str) -> pd.DataFrame:
     theirs = both[[f"{column}_print" for column in COLUMNS]].to_numpy() / 100
     count = both[["replicates"]].to_numpy()
     pooled = (count * ours + REPLICATES * theirs) / (count + REPLICATES)
-    error = np.sqrt(np.maximum(pooled * (1 - pooled), 0.001) * (1 / REPLICATES + 1 / count))
-    gap = (np.abs(ours - theirs) / error).max(axis=1)
-    return both.assign(gap=gap, matches=gap <= LIMIT)
+    variance = np.maximum(pooled * (1 - pooled), LEAST_VARIANCE)
+    gaps = np.abs(ours - theirs) / np.sqrt(variance * (1 / REPLICATES + 1 / count))
+    gap = gaps.max(axis=1)
+    differing = ["".join(compress(COLUMNS, row > LIMIT)) for row in gaps]
+    return both.assign(gap=gap, matches=gap <= LIMIT, differing=differing)
 
 
 def repeated_rows(compared: pd.DataFrame) -> pd.DataFrame:

@@ -25,9 +25,6 @@ def spike_risks(
 
     If `zeroed`, the chosen model predicts without its spike coefficients. The average keeps them.
 
-    Returns:
-        Every model's squared distance from the average, (..., 2**p).
-
     >>> spike_risks(np.array([8.0]), np.array([0.5, 0.5]), 0.25, 0.75, zeroed=True).tolist()
     [16.0, 4.0]
     """
@@ -55,9 +52,6 @@ def threshold(spike: float, slab: float) -> float:
 
 def ratio_at_new_rows(z: Floats, probabilities: Floats, moments: Floats) -> Floats:
     """The MPM's relative risk at new rows whose second moments are `moments`, (..., p, p).
-
-    Returns:
-        Its risk over the least, (...).
 
     >>> moments = np.array([[1, 0.5], [0.5, 1]])
     >>> round(float(ratio_at_new_rows(np.ones(2), np.full(4, 0.25), moments)), 9)
@@ -160,7 +154,7 @@ def mixture_study(
 def _relative_risks(prior: str, n: int, z: Floats, residual: Floats) -> tuple[Floats, Floats]:
     """The MPM's relative risk and the least risk, a few data sets at a time to save memory."""
     models = rules.all_models(z.shape[-1])
-    batch = 2048 // len(models)
+    batch = 2048 // len(models)  # With a value for each g, that many models take a few megabytes.
     ratios = []
     least = []
     for start in range(0, len(z), batch):

@@ -42,11 +42,7 @@ def coverage(count: int, seed: int) -> pd.DataFrame:
 
 
 def figure_verdict(name: str, counts: pd.DataFrame) -> str:
-    """The verdict on Figure `s1` or `s2`, from the counts that `coverage` gives.
-
-    Returns:
-        A sentence.
-    """
+    """The verdict on Figure `s1` or `s2`, from the counts that `coverage` gives."""
     faults = counts[["none", "several"]] > 0
     if name == "s1":
         holds = not faults.loc[[("s1", 1), ("s1", 2)]].to_numpy().any()
@@ -58,10 +54,7 @@ def figure_verdict(name: str, counts: pd.DataFrame) -> str:
 
 
 def departure(study: Study) -> str:
-    """Why the print does not apply to a study.
-
-    Returns:
-        A sentence, which is empty if the print does apply.
+    """Why the print does not apply to a study, or nothing if it does.
 
     >>> departure(Study(g=4, noise=2))
     'The print no longer applies, because this run changes `g` and `noise`.'
@@ -71,11 +64,7 @@ def departure(study: Study) -> str:
 
 
 def grid_verdict(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> str:
-    """The verdict on one recipe's `rows` of Table `s2`, `s3` or `s4`.
-
-    Returns:
-        A sentence.
-    """
+    """The verdict on one recipe's `rows` of Table `s2`, `s3` or `s4`."""
     if study.departures():
         return departure(study)
     if name != "s4":
@@ -87,11 +76,7 @@ def grid_verdict(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> st
 
 
 def simulation_verdict(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> str:
-    """The verdict on one recipe's `rows` of Table `s5` or `s6`.
-
-    Returns:
-        A sentence or two.
-    """
+    """The verdict on one recipe's `rows` of Table `s5` or `s6`."""
     if study.departures():
         return departure(study)
     matches = printed.compare_simulation(rows, name)["matches"]

@@ -48,6 +48,7 @@ class Runs(NamedTuple):
 
     def success_within(self, budgets: Floats, rng: np.random.Generator) -> Floats:
         """The chance of a success within each budget, from a long chain of resampled runs."""
+        # So long a chain adds far less error than the recorded runs have.
         chain = rng.integers(len(self.won), size=100_000)
         at_successes = self.spent[chain].cumsum()[self.won[chain]]
         waits = np.sort(np.diff(at_successes, prepend=0))
@@ -57,21 +58,15 @@ class Runs(NamedTuple):
 def starts(names: Sequence[str], runs: int, rng: np.random.Generator) -> list[list[str]]:
     """The null model and a random one in turn. That holds half of the predictors, or at most 30.
 
-    Returns:
-        The predictors that each run starts with.
-
     >>> [len(start) for start in starts(list("abcdef"), 4, np.random.default_rng(0))]
     [0, 3, 0, 3]
     """
-    size = min(len(names) // 2, 30)
+    size = min(len(names) // 2, 30)  # A wide table has too few rows to fit half of its columns.
     return [rng.choice(names, size * (run % 2), replace=False).tolist() for run in range(runs)]
 
 
 def judge(trace: pd.DataFrame, target: float) -> Runs:
     """A run wins at the step that first scores the target.
-
-    Returns:
-        Each run's outcome and work.
 
     >>> trace = pd.DataFrame({"restart": 1, "best": [1.0, 5.0, 5.0], "scored": [10, 20, 40]})
     >>> judge(trace, 5.0).work_per_success
@@ -103,11 +98,7 @@ def _influence(runs: Runs) -> Floats:
 
 
 def finds_within(budget: float, batch: Callable[[int], pd.DataFrame], target: float) -> bool:
-    """Restart a search until it wins or its work runs out. `batch(i)` is the trace of more runs.
-
-    Returns:
-        Whether it scored the target within the `budget`.
-    """
+    """Whether restarts score the target within `budget`. `batch(i)` is the trace of more runs."""
     numbers = count()
     while budget > 0:
         for won, spent in zip(*judge(batch(next(numbers)), target), strict=True):

@@ -19,10 +19,7 @@ MOST_PREDICTORS = 12
 
 
 def as_g(g: float | str | None) -> float | None:
-    """Read a value of g, which may have been typed as text.
-
-    Returns:
-        The number, or None for `"n"` or None, which both mean the number of rows.
+    """Read g, which may have been typed as text. `"n"` gives None: the number of rows.
 
     >>> as_g("4"), as_g("n")
     (4.0, None)
@@ -37,9 +34,6 @@ def as_g(g: float | str | None) -> float | None:
 
 def correlation_matrix(pattern: str, rho: float, p: int) -> Floats:
     """The correlations of `p` predictors: all ρ if `equal`, and ρ^|i−j| if `autoregressive`.
-
-    Returns:
-        The matrix, (p, p).
 
     >>> correlation_matrix("autoregressive", 0.5, 3)[0].tolist()
     [1.0, 0.5, 0.25]
@@ -88,10 +82,7 @@ class Study:
         self.sizes = self.models.sum(axis=1)
 
     def departures(self) -> list[str]:
-        """Which settings are not the supplement's. If there are any, its print does not apply.
-
-        Returns:
-            Their names.
+        """The settings that are not the supplement's. If there are any, its print does not apply.
 
         >>> Study(noise=2, model_prior="bernoulli(0.5)").departures()
         ['noise']

@@ -14,12 +14,9 @@ _DEPENDENT = 1e-24
 
 
 def fits(x: Numbers, y: Numbers) -> Numbers:
-    """Fit `y` (..., n) on every subset of the independent columns of `x` (..., n, p).
+    """The fits (..., 2**p, n) of `y` (..., n) on every subset of the columns of `x` (..., n, p).
 
     Each model is one Gram–Schmidt step from a smaller one. Arrays of `Fraction`s give exact fits.
-
-    Returns:
-        The fitted values, (..., 2**p, n).
 
     >>> fits(np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([2.0, 4.0])).tolist()
     [[0.0, 0.0], [2.0, 0.0], [3.0, 3.0], [2.0, 4.0]]
@@ -48,12 +45,9 @@ def fits(x: Numbers, y: Numbers) -> Numbers:
 
 
 def from_products(gram: Numbers, cross: Numbers) -> Numbers:
-    """Every model's fit, given only X'X (..., p, p) and X'y (..., p).
+    """Every model's fit (..., 2**p, p), given only X'X (..., p, p) and X'y (..., p).
 
     The fits have the same lengths and angles as the fitted values, in p coordinates instead of n.
-
-    Returns:
-        The fits, (..., 2**p, p).
 
     >>> from_products(np.eye(2), np.array([3.0, 4.0])).tolist()
     [[0.0, 0.0], [3.0, 0.0], [0.0, 4.0], [3.0, 4.0]]
@@ -77,25 +71,3 @@ def coefficients(gram: Numbers, cross: Numbers) -> Numbers:
     fitted = from_products(gram, cross)
     found = np.linalg.solve(np.linalg.cholesky(gram).mT, fitted.mT).mT
     return np.where(rules.all_models(cross.shape[-1]), found, 0.0)
-
-
-def from_columns(columns: Numbers) -> tuple[Numbers, Numbers]:
-    """Every model's fit in p coordinates, for data sets (..., p + 1, n) whose last row is y.
-
-    This is the fast way to fit a batch of simulated data sets. It needs some noise in y.
-
-    Returns:
-        The fits, (..., 2**p, p), and y'y, (...). A fit's squared length over y'y is its R².
-
-    >>> fitted, total = from_columns(np.array([[1.0, 0.0], [3.0, 4.0]]))
-    >>> fitted.tolist(), float(total)
-    ([[0.0], [3.0]], 25.0)
-    """
-    products = columns @ np.swapaxes(columns, -1, -2)
-    try:
-        # The rows of a Cholesky factor have the same lengths and angles as the data's columns.
-        factor = np.linalg.cholesky(products)
-    except np.linalg.LinAlgError:
-        raise checks.InputError("the predictors and y must be linearly independent") from None
-    x = np.swapaxes(factor[..., :-1, :-1], -1, -2)
-    return fits(x, factor[..., -1, :-1]), products[..., -1, -1]

@@ -137,10 +137,7 @@ def square_cases(fits: Numbers) -> Ints:
 
 
 def case(fits: Numbers) -> Ints:
-    """The case of a whole configuration.
-
-    Returns:
-        The case that all squares share, or `MIXED`.
+    """The case of a whole configuration: that which all its squares share, or else `MIXED`.
 
     >>> int(case(COUNTEREXAMPLES["3"].fits()))
     3
@@ -153,9 +150,6 @@ def statements(
     fits: Numbers, probabilities: Numbers, slack: float = 0.0
 ) -> dict[str, theorems.Reading]:
     """`theorems.readings`, with the optimal models found by comparing every model's risk.
-
-    Returns:
-        Whether each statement's premise and its conclusion hold, whatever the case.
 
     >>> example = COUNTEREXAMPLES["3"]
     >>> bool(statements(example.fits(), example.probabilities())["3"].fails)
@@ -208,6 +202,7 @@ def draw(kind: int, p: int, count: int, rng: np.random.Generator) -> tuple[Float
     if kind == MIXED:
         fits = subset_fits.fits(rng.normal(size=(count, p, p)), rng.normal(size=(count, p)))
     elif kind == 3:
+        # Closer curves are nearly dependent, and ones further apart nearly orthogonal.
         places = rng.uniform(0.2, 0.9, (count, p)).cumsum(axis=1)
         fits = subset_fits.from_products(*bell_curves(places))
     else:
@@ -247,6 +242,7 @@ def trial(sizes: Iterable[int], count: int, slack: float, seed: int) -> pd.DataF
 
 def _negative_correlations(p: int, count: int, rng: np.random.Generator) -> Floats:
     """Correlation matrices that are negative off the diagonal, but still positive definite."""
+    # Scaled to a greatest eigenvalue below 1, the links cannot make the matrix singular.
     links = np.triu(rng.exponential(size=(count, p, p)), 1)
     links = links + links.mT
     links /= np.linalg.eigvalsh(links)[:, -1:, None]

@@ -2,25 +2,21 @@
 
 from collections.abc import Iterable
 
+from medianmodel.phrases import joined
 
-def series(items: Iterable[object], last: str = " and ") -> str:
-    """Join items as in a sentence.
 
-    Returns:
-        The text.
+def series(items: Iterable[object]) -> str:
+    """Join any items as in a sentence. No items give no text.
 
     >>> series([10, 50, 100])
     '10, 50 and 100'
     """
     words = [str(item) for item in items]
-    return last.join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+    return joined(words) if words else ""
 
 
 def at_correlations(rhos: Iterable[float]) -> str:
-    r"""Name some values of ρ.
-
-    Returns:
-        A phrase in Markdown.
+    r"""Name some values of ρ, in Markdown.
 
     >>> print(at_correlations([0, 0.5]))
     at $\rho = 0$ and $0.5$
@@ -29,10 +25,7 @@ def at_correlations(rhos: Iterable[float]) -> str:
 
 
 def share(part: int, whole: int) -> str:
-    """Say how many of a number of things.
-
-    Returns:
-        A phrase that goes before a plural noun.
+    """Say how many of a number of things, before a plural noun.
 
     >>> share(36, 36), share(34, 36), share(0, 36)
     ('all 36', '34 of the 36', 'none of the 36')
