@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from medianmodel.phrases import quoted
+from medianmodel.phrases import listed, quoted
 
 
 class Names(NamedTuple):
@@ -13,9 +13,7 @@ class Names(NamedTuple):
     most: int = 10
 
     def render(self, show: Callable[[str], str]) -> str:
-        hidden = len(self.values) - self.most
-        more = f" and {hidden:,} more" if hidden > 0 else ""
-        return ", ".join(map(show, self.values[: self.most])) + more
+        return listed(self.values, self.most, show)
 
 
 class Note(NamedTuple):

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from medianmodel.checks import InputError
 
@@ -35,10 +36,14 @@ def significant(value: float, digits: int = 4) -> str:
     return format(float(f"{value:.{digits}g}"), "z,.12g")
 
 
-def listed(values: Sequence[object], most: int = 5) -> str:
-    """The first few values in quotes, and how many more there are."""
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
+def and_more(count: int, most: int) -> str:
+    """The end of a list that shows only `most` of its `count` items."""
+    return f" and {count - most:,} more" if count > most else ""
+
+
+def listed(values: Sequence[Any], most: int = 5, show: Callable[[Any], str] = quoted) -> str:
+    """The first few values, by default in quotes, and how many more there are."""
+    return ", ".join(map(show, values[:most])) + and_more(len(values), most)
 
 
 def joined(items: Iterable[str]) -> str:

@@ -68,7 +68,7 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> Coded:
     return Coded(
         response=term_name(response_spec.terms[0]),
         y=response[:, 0],
-        X=np.ascontiguousarray(values[:, list(columns.keep)]),
+        X=np.asfortranarray(values[:, list(columns.keep)]),
         terms={term: [labels[j] for j in own] for term, own in kept.items()},
         constants=constants,
         needs=lower_terms({term: factors[term] for term in kept}),

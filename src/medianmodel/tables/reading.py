@@ -24,8 +24,9 @@ from medianmodel.tables.summary_rows import refuse_summaries, without_footnotes
 from medianmodel.tables.workbook import OLD_EXCEL, ZIP, Sheet
 
 NOTES = "medianmodel notes"
-# The name of an index that numbers the rows as their file does.
+# The names of an index that numbers the rows as their file does, from 1.
 LINE = "line"
+DATA_ROW = "data row"
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Files that store their columns' names and types, and so leave nothing to work out.
 TYPED_READERS: dict[str, Callable[..., Any]] = {".dta": pd.read_stata, ".parquet": pd.read_parquet}
