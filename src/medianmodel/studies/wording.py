@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from medianmodel.phrases import joined
 
 
-def series(items: Iterable[object]) -> str:
-    """Join any items as in a sentence. No items give no text.
+def series(items: Iterable[object], last: str = " and ") -> str:
+    """`joined`, for items of any kind or none at all, and with any word before the `last`.
 
-    >>> series([10, 50, 100])
-    '10, 50 and 100'
+    >>> series([10, 50, 100]), series("ab", " or "), series([])
+    ('10, 50 and 100', 'a or b', '')
     """
     words = [str(item) for item in items]
-    return joined(words) if words else ""
+    if len(words) < 2:
+        return "".join(words)
+    return joined(words).removesuffix(f" and {words[-1]}") + last + words[-1]
 
 
 def at_correlations(rhos: Iterable[float]) -> str:
