@@ -247,3 +247,16 @@ def test_baselines_are_named():
     design = make_design(DATA, formula="y ~ C(buf, Treatment('TRS')) + C(d) + a")
     assert design.baselines == {"C(buf, Treatment('TRS'))": "TRS", "C(d)": "1"}
     assert make_design(DATA, formula="y ~ C(buf, Sum) + a:C(d)").baselines == {}
+
+
+@pytest.mark.parametrize("name", ["y", "was cured"])
+@pytest.mark.parametrize("kind", [object, "category", "string"])
+def test_a_response_of_yes_and_no_is_refused_with_a_formula_that_works(name, kind):
+    answers = pd.Series(np.where(DATA.y > 0, "Yes", "No"), dtype=kind)
+    data = DATA.drop(columns="y").assign(**{name: answers})
+    with pytest.raises(InputError, match=r"is 'No' or 'Yes'.*logistic") as refusal:
+        make_design(data, name)
+    design = make_design(data, formula=str(refusal.value).split('"')[1])
+    assert_array_equal(design.y, DATA.y > 0)
+    assert_array_equal(design.encoder.matrix(DATA.drop(columns="y")), BY_HAND)
+    assert "linear probability model" in str(design.notes[0])

@@ -43,6 +43,17 @@ DATA = pd.DataFrame(
         ("I(flag == True)", DATA.flag),
         ("ifelse(flag, a, 0)", DATA.a * DATA.flag),
         ("I((a > 0) ^ (b > 1.5))", (DATA.a > 0) != (DATA.b > 1.5)),
+        ("I((a > 0) + (b > 1.5))", 1 * (DATA.a > 0) + (DATA.b > 1.5)),
+        ("I((a > 0) - (Leaf.Size > 1.5))", 1 * (DATA.a > 0) - (DATA["Leaf.Size"] > 1.5)),
+        (
+            "I((a > 0) * (b > 1.5) + (g == 'u'))",
+            1 * (DATA.a > 0) * (DATA.b > 1.5) + (DATA.g == "u"),
+        ),
+        ("I(-(a > 0))", -1 * (DATA.a > 0)),
+        ("I(flag + np.isin(sex, [2]))", 1 * DATA.flag + (DATA.sex == 2)),
+        ("I((a > 0) + flag == 2)", (DATA.a > 0) & DATA.flag),
+        ("I((a > 0) | (b > 1.5))", (DATA.a > 0) | (DATA.b > 1.5)),
+        ("center(flag + flag)", 2 * DATA.flag - 1),
         ("center(a)", DATA.a - DATA.a.mean()),
     ],
 )

@@ -1,5 +1,7 @@
 """A DataFrame or a formula becomes a checked, standardised design.
 
-`design` takes one of two routes, `column_route` or `formula_route`. Each says which columns it
-needs, has `preparing` check them, and codes them as numbers. `encoding` repeats that for new rows.
+`design` takes the steps in order. `frames` makes a DataFrame of whatever was given, `checking`
+keeps the usable rows of the `columns` that are needed, and `encoding` codes them as numbers, as it
+later does new rows. `formula_text` reads a formula, and `formula_columns` computes its terms, with
+the help of `interactions`.
 """

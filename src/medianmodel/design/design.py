@@ -11,17 +11,16 @@ import pandas as pd
 from medianmodel import checks, notes
 from medianmodel.arrays import Floats, Ints
 from medianmodel.checks import InputError
-from medianmodel.design.column_route import from_columns
+from medianmodel.design.checking import Coded, Request, check_columns, read_weights
 from medianmodel.design.encoding import Encoder
-from medianmodel.design.formula_route import from_formula
+from medianmodel.design.formula_columns import from_formula
 from medianmodel.design.formula_text import term_key
-from medianmodel.design.frames import as_frame, with_response
-from medianmodel.design.preparing import Coded, Request
-from medianmodel.design.weights import read_weights
+from medianmodel.design.frames import as_frame, columns_named, with_response
 from medianmodel.notes import Note, note
 from medianmodel.phrases import listed, quoted, require_known, require_unique
 from medianmodel.tables.limits import require_size
 from medianmodel.tables.reading import read_labelled, reading_notes
+from medianmodel.tables.typed_files import value_labels
 
 LINEAR_PROBABILITY = (
     " is always 0 or 1, so this is a linear probability model. Its predictions can fall outside "
@@ -90,14 +89,14 @@ def make_design(
     dropped = named_columns("drop", drop, names)
     groups = named_columns("categorical", categorical, names)
     row_weights = None if weights is None else read_weights(weights, frame, data)
-    request = Request(frame, dropped, groups, missing, row_weights)
+    request = Request(frame, dropped, groups, missing, row_weights, value_labels(data))
     if isinstance(response, str) and "~" in response and response not in names:
         formula = response
     if formula is not None:
         coded = from_formula(request, formula, isinstance(heredity, Mapping) or heredity)
     else:
         frame, name = with_response(frame, data, response, dropped)
-        coded = from_columns(replace(request, frame=frame), name)
+        coded = _from_columns(replace(request, frame=frame), name)
     return _finished(coded, reading_notes(data))
 
 
@@ -114,6 +113,38 @@ def named_columns(argument: str, labels: Any, names: list[str]) -> set[str]:
         chosen = (chosen - unknown) | {terms.get(term_key(label), label) for label in unknown}
     require_known(argument, chosen, names)
     return chosen
+
+
+def _from_columns(request: Request, response: str) -> Coded:
+    """Numbers as they are, and groups as an indicator for each level but the first."""
+    inputs = [name for name in request.offered if name != response]
+    checked = check_columns(request, [response], inputs)
+    table = checked.table
+    all_levels = checked.encoder.levels
+    levels = {name: known for name, known in all_levels.items() if len(known) > 1}
+    numbers = columns_named(table, [name for name in inputs if name not in all_levels])
+    values = numbers.to_numpy(dtype=float)
+    varying = {*numbers.columns[values.min(axis=0) < values.max(axis=0)].tolist(), *levels}
+    terms = {
+        name: [f"{name}[{level}]" for level in levels[name][1:]] if name in levels else [name]
+        for name in inputs
+        if name in varying
+    }
+    encoder = replace(checked.encoder, variables=tuple(terms), levels=levels)
+    return Coded(
+        response=response,
+        y=table[response].to_numpy(copy=True),
+        X=encoder.expand(table),
+        terms=terms,
+        constants=[name for name in inputs if name not in varying],
+        needs={},
+        baselines={name: known[0] for name, known in levels.items()},
+        centres={},
+        row_labels=checked.row_labels,
+        weights=checked.weights,
+        encoder=encoder,
+        notes=checked.notes,
+    )
 
 
 def _finished(coded: Coded, earlier_notes: list[Note]) -> Design:

@@ -1,6 +1,6 @@
 """Turn rows, old or new, into the numeric columns of a design."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +9,8 @@ import pandas as pd
 
 from medianmodel.arrays import Floats
 from medianmodel.checks import InputError
-from medianmodel.design.column_kinds import typed
-from medianmodel.design.formula_columns import FormulaColumns
+from medianmodel.design.columns import Levels, describe_gaps, typed, with_levels
 from medianmodel.design.frames import as_frame, columns_named
-from medianmodel.design.gaps import describe_gaps
-from medianmodel.design.levels import Levels, with_levels
 from medianmodel.phrases import listed, require_unique
 
 
@@ -25,7 +22,7 @@ class Encoder:
     levels: Levels  # of each group column, the baseline first
     layout: tuple[str, ...]  # all the table's columns but the response, to read plain arrays
     weights_column: str | None = None
-    formula: FormulaColumns | None = None
+    formula: Callable[[pd.DataFrame], Floats] | None = None  # computes its columns
 
     def matrix(self, new: Any) -> Floats:
         """The (m, q) design columns for a DataFrame, dict, Series or array of m new rows."""
@@ -41,7 +38,7 @@ class Encoder:
         if (gaps := table.isna()).to_numpy().any():
             raise InputError(f"the new rows have {describe_gaps(gaps)}")
         table = with_levels(table, self.levels)
-        return self.expand(table) if self.formula is None else self.formula.matrix(table)
+        return self.expand(table) if self.formula is None else self.formula(table)
 
     def expand(self, table: pd.DataFrame) -> Floats:
         """Numbers as they are, and an indicator for each level of a group but the first."""

@@ -1,8 +1,8 @@
-"""Which terms an interaction needs, and which of its columns add something to theirs."""
+"""What an interaction needs, how it is centred, and which of its columns add something."""
 
 import math
 from collections.abc import Collection, Mapping
-from itertools import combinations
+from itertools import combinations, compress, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from medianmodel.rules import RANK_TOLERANCE
 
 # Each term's factors, by the term's name.
 Factors = Mapping[str, tuple[str, ...]]
+# The places of each term's columns.
+Positions = dict[str, list[int]]
 
 
 class Centring(NamedTuple):
@@ -26,7 +28,16 @@ class Centring(NamedTuple):
     centres: dict[int, float]
 
     @classmethod
-    def of(cls, values: Floats, parts: dict[int, tuple[int, ...]], weights: Floats | None) -> Self:
+    def of(
+        cls, values: Floats, factors: Factors, positions: Positions, weights: Floats | None
+    ) -> Self:
+        """For the interactions that have all their lower terms."""
+        parts: dict[int, tuple[int, ...]] = {}
+        for term, lower in lower_terms(factors).items():
+            if lower and len(lower) == 2 ** len(factors[term]) - 2:
+                # Among an interaction's columns, the first factor varies fastest.
+                behind = product(*(positions[factor] for factor in reversed(factors[term])))
+                parts |= zip(positions[term], behind, strict=True)
         shares = None if weights is None else weights / weights.max()
         used = {j for own in parts.values() for j in own}
         return cls(parts, {j: float(np.average(values[:, j], weights=shares)) for j in used})
@@ -55,26 +66,24 @@ def lower_terms(factors: Factors) -> dict[str, tuple[str, ...]]:
     return lower
 
 
-def absent_lower_terms(factors: Factors, in_design: Collection[str]) -> list[Note]:
-    """A note if the formula has an interaction without one of the terms just below it."""
-    present = {frozenset(own) for own in factors.values()}
-    pairs = [
-        (term, ":".join(lower))
-        for term in in_design
-        for lower in combinations(factors[term], len(factors[term]) - 1)
-        if lower and frozenset(lower) not in present
-    ]
-    if not pairs:
-        return []
-    interactions, absent = (names(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
-    consequence = (
-        ", so the result may depend on where a variable has its zero, or on which level is the "
-        "baseline."
-    )
-    return [note("The formula has ", interactions, " without ", absent, consequence)]
+def independent_columns(
+    values: Floats,
+    positions: Positions,
+    lower: dict[str, tuple[str, ...]],
+    centred: Collection[int],
+) -> Positions:
+    """The columns of each term that its lower terms do not determine. A term with none is out."""
+    kept = {}
+    for term, own in positions.items():
+        if own and lower[term]:
+            below = [j for other in lower[term] for j in positions[other]]
+            own = list(compress(own, _adds_to(values[:, below], values[:, own], own[0] in centred)))
+        if own:
+            kept[term] = own
+    return kept
 
 
-def adds_to(lower: Floats, own: Floats, is_centred: bool) -> list[bool]:
+def _adds_to(lower: Floats, own: Floats, is_centred: bool) -> list[bool]:
     """Whether each of `own` columns is independent of a constant, `lower` and those before it.
 
     If a combination of levels never occurs, one of an interaction's columns is either all zeros or
@@ -98,3 +107,37 @@ def adds_to(lower: Floats, own: Floats, is_centred: bool) -> list[bool]:
             direction = column / remainder
             columns[j + 1 :] -= np.outer(columns[j + 1 :] @ direction, direction)
     return independent[start:]
+
+
+def left_out(terms: list[str], columns: list[str]) -> list[Note]:
+    """Notes on the terms and the single columns that `independent_columns` did not keep."""
+    told = []
+    if terms:
+        why = ": in these data, that adds nothing to the lower terms."
+        told.append(note("Left out ", names(terms), why))
+    if columns:
+        why = (
+            ", as when a combination of levels never occurs. A prediction for such a combination "
+            "depends on the baseline."
+        )
+        told.append(note("These data cannot give a coefficient to ", names(columns), why))
+    return told
+
+
+def absent_lower_terms(factors: Factors, in_design: Collection[str]) -> list[Note]:
+    """A note if the formula has an interaction without one of the terms just below it."""
+    present = {frozenset(own) for own in factors.values()}
+    pairs = [
+        (term, ":".join(lower))
+        for term in in_design
+        for lower in combinations(factors[term], len(factors[term]) - 1)
+        if lower and frozenset(lower) not in present
+    ]
+    if not pairs:
+        return []
+    interactions, absent = (names(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+    consequence = (
+        ", so the result may depend on where a variable has its zero, or on which level is the "
+        "baseline."
+    )
+    return [note("The formula has ", interactions, " without ", absent, consequence)]

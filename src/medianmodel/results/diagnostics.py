@@ -14,7 +14,7 @@ from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.design.design import Design
 from medianmodel.notes import Names, Note, names, note
 from medianmodel.phrases import listed, significant
-from medianmodel.tables.reading import DATA_ROW, LINE
+from medianmodel.tables.layout import DATA_ROW, LINE
 
 # How often each test may speak up on clean normal data, over all the rows or columns that it tries.
 FALSE_ALARMS = 0.005

@@ -7,16 +7,27 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from medianmodel.checks import InputError
 from medianmodel.datasets import EXACT_FLOATS
-from medianmodel.tables.cell_text import GAPS, proven_marks, read_number, tidy
-from medianmodel.tables.conversion import DecimalMarks
-from medianmodel.tables.header import HEAD_COLUMNS, HEAD_LINES, Head
+from medianmodel.tables.cells import (
+    GAPS,
+    HEAD_COLUMNS,
+    HEAD_LINES,
+    DecimalMarks,
+    proven_marks,
+    read_number,
+    tidy,
+)
+from medianmodel.tables.layout import Head
 from medianmodel.tables.limits import require_size
 
+# A wide file's header is looked for in fewer lines, since each of their cells takes time.
 HEAD_CELLS = 200_000
+FEWEST_HEAD_LINES = 20
+TIDY_ALREADY = re.compile("[!-~]*")
 
 
 class Delimited:
@@ -61,9 +72,9 @@ class Delimited:
         filled = ((line, row) for line, row in self._records() if any(row))
         for line, row in islice(filled, HEAD_LINES):
             require_size(f"line {line}", 1, len(row))
-            rows[line] = list(map(tidy, row))
+            rows[line] = row if TIDY_ALREADY.fullmatch("".join(row)) else list(map(tidy, row))
             cells += len(row)
-            if cells > HEAD_CELLS and len(rows) >= 20:
+            if cells > HEAD_CELLS and len(rows) >= FEWEST_HEAD_LINES:
                 break
         return {line: row for line, row in rows.items() if any(row)}
 
@@ -137,7 +148,13 @@ class Delimited:
             low_memory=False,
             **EXACT_FLOATS,
         )
-        return body.set_axis(range(width), axis=1)
+        body.columns = pd.RangeIndex(width)
+        # pandas stores each column apart, and every later step would pay for each in turn.
+        plain = np.array([dtype.kind in "iuf" for dtype in body.dtypes])
+        if plain.all():
+            return pd.DataFrame(body.to_numpy(float), copy=False)
+        numbers = pd.DataFrame(body.loc[:, plain].to_numpy(float), columns=body.columns[plain])
+        return pd.concat([numbers, body.loc[:, ~plain]], axis=1)[body.columns]
 
 
 def _decoded(raw: bytes, encoding: str | None) -> str | None:

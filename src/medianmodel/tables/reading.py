@@ -15,21 +15,22 @@ from medianmodel import checks
 from medianmodel.checks import InputError
 from medianmodel.notes import Note
 from medianmodel.phrases import quoted
-from medianmodel.tables.column_names import with_names
-from medianmodel.tables.conversion import converted
+from medianmodel.tables.cells import converted
 from medianmodel.tables.delimited import Delimited
-from medianmodel.tables.header import find_header, refuse_second_header
+from medianmodel.tables.layout import (
+    LINE,
+    find_header,
+    refuse_second_header,
+    refuse_summaries,
+    with_names,
+    without_footnotes,
+)
 from medianmodel.tables.limits import MAX_FILE_BYTES, require_bytes
-from medianmodel.tables.summary_rows import refuse_summaries, without_footnotes
+from medianmodel.tables.typed_files import TYPED_READERS
 from medianmodel.tables.workbook import OLD_EXCEL, ZIP, Sheet
 
 NOTES = "medianmodel notes"
-# The names of an index that numbers the rows as their file does, from 1.
-LINE = "line"
-DATA_ROW = "data row"
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# Files that store their columns' names and types, and so leave nothing to work out.
-TYPED_READERS: dict[str, Callable[..., Any]] = {".dta": pd.read_stata, ".parquet": pd.read_parquet}
 
 
 def read_table(
@@ -47,10 +48,11 @@ def read_table(
     byte-order mark, as UTF-8 or as Windows-1252, unless `encoding` names another, such as "cp1251".
     Titles, blank rows and columns, and unnamed row names are left out. Anything left out that might
     have been data is told in the table's `attrs`, and `select` repeats it in its notes.
-    A text file may be compressed (.gz, .bz2 or .xz). Parquet needs the package pyarrow.
+    The file may be compressed (.gz, .bz2 or .xz). Parquet needs the package pyarrow, and its named
+    index becomes a column. A Stata column becomes a category if all its values have labels.
 
     Returns:
-        A DataFrame. From text or a workbook, all its numbers are floats.
+        The table. From text or a workbook, all its numbers are floats.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -62,7 +64,7 @@ def read_table(
     1  2.5   0.2
     """
     table = read_labelled(path, sheet=sheet, decimal=decimal, header=header, encoding=encoding)
-    return table.reset_index(drop=True)
+    return table if table.index.name is None else table.reset_index(drop=True)
 
 
 def read_labelled(
@@ -81,37 +83,34 @@ def read_labelled(
     file = Path(path).expanduser()
     try:
         require_bytes("it", file.stat().st_size, MAX_FILE_BYTES)
-        if file.suffix.lower() in TYPED_READERS:
-            if any(option is not None for option in (sheet, decimal, header, encoding)):
-                raise InputError("sheet, decimal, header and encoding do not apply to such a file")
-            return _typed_table(file)
-        return _table(_open(_contents(file), sheet, encoding), decimal, header)
+        raw, suffix = _contents(file)
+        if suffix not in TYPED_READERS:
+            table, told = _table(_open(raw, sheet, encoding), decimal, header)
+        elif all(option is None for option in (sheet, decimal, header, encoding)):
+            table, told = TYPED_READERS[suffix](raw)
+        else:
+            raise InputError("sheet, decimal, header and encoding do not apply to such a file")
     except OSError as error:
         raise InputError(f"cannot read {str(path)!r}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"{quoted(file.name)}: {error}") from error
+    if told:
+        table.attrs[NOTES] = tuple(told)
+    return table
 
 
-def _typed_table(file: Path) -> pd.DataFrame:
-    try:
-        return pd.DataFrame(TYPED_READERS[file.suffix.lower()](file))
-    except ImportError as error:
-        raise InputError("reading Parquet needs another package: pip install pyarrow") from error
-    except Exception as error:  # a damaged file fails in many ways
-        raise InputError(f"it cannot be read as {file.suffix}: {quoted(error)}") from error
-
-
-def _contents(file: Path) -> bytes:
+def _contents(file: Path) -> tuple[bytes, str]:
+    """The file's bytes, unpacked, and the suffix that tells their format."""
     unpack = UNPACKERS.get(file.suffix.lower())
     if unpack is None:
-        return file.read_bytes()
+        return file.read_bytes(), file.suffix.lower()
     try:
         with unpack(file) as stream:
             raw: bytes = stream.read(MAX_FILE_BYTES + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"it cannot be unpacked: {error}") from error
     require_bytes("unpacked, its beginning alone", len(raw), MAX_FILE_BYTES)
-    return raw
+    return raw, Path(file.stem).suffix.lower()
 
 
 def _open(raw: bytes, sheet: str | int | None, encoding: str | None) -> Sheet | Delimited:
@@ -122,7 +121,9 @@ def _open(raw: bytes, sheet: str | int | None, encoding: str | None) -> Sheet | 
     return Delimited(raw, encoding)
 
 
-def _table(source: Sheet | Delimited, decimal: str | None, header: int | None) -> pd.DataFrame:
+def _table(
+    source: Sheet | Delimited, decimal: str | None, header: int | None
+) -> tuple[pd.DataFrame, list[Note]]:
     head = source.head
     header = header or find_header(head)
     if header not in head or header == max(head):
@@ -136,9 +137,7 @@ def _table(source: Sheet | Delimited, decimal: str | None, header: int | None) -
     table = converted(body, marks)
     refuse_summaries(table)
     table.index = table.index.rename(LINE) if labels is None else labels
-    if footnotes or row_names:
-        table.attrs[NOTES] = (*footnotes, *row_names)
-    return table
+    return table, footnotes + row_names
 
 
 def reading_notes(table: object) -> list[Note]:

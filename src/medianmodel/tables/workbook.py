@@ -16,9 +16,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from medianmodel.checks import InputError
 from medianmodel.phrases import listed, quoted
-from medianmodel.tables.cell_text import tidy
-from medianmodel.tables.conversion import DecimalMarks
-from medianmodel.tables.header import HEAD_LINES, Head, count_numbers
+from medianmodel.tables.cells import HEAD_LINES, DecimalMarks, tidy
+from medianmodel.tables.layout import Head, count_numbers
 from medianmodel.tables.limits import MAX_WORKBOOK_BYTES, require_bytes, require_size
 
 ZIP = b"PK\x03\x04"

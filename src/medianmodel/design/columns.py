@@ -1,7 +1,7 @@
-"""Decide whether each column of a table holds numbers or groups."""
+"""What each column of a table holds: numbers or groups, their levels, and any gaps."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
@@ -10,15 +10,9 @@ import pandas as pd
 
 from medianmodel.arrays import Floats, Ints
 from medianmodel.checks import InputError
-from medianmodel.phrases import counted, listed, quoted
-from medianmodel.tables.cell_text import (
-    ERRORS,
-    NUMBER_GAPS,
-    is_word,
-    plain_number,
-    read_number,
-    tidy,
-)
+from medianmodel.notes import Names, Note, names, note
+from medianmodel.phrases import and_more, counted, listed, quoted
+from medianmodel.tables.cells import ERRORS, NUMBER_GAPS, is_word, plain_number, read_number, tidy
 
 # Options are named plainly, since a message may answer Python, a command or a notebook.
 DROP = "leave it out with the option drop"
@@ -28,6 +22,8 @@ DATE = re.compile(
     r"(\d{4}-\d\d(-\d\d)?|\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\3\d{1,4})([ T]\d\d?:.*)?"
     r"|(-?\d+ days?,? \+?)?\d\d?:\d\d(:[\d.]+)?|-?\d+:\d\d:[\d.]+"
 )
+Levels = dict[str, tuple[str, ...]]
+MOST_NAMED = 10
 
 
 def typed(frame: pd.DataFrame, groups: Collection[str], numbers: Collection[str]) -> pd.DataFrame:
@@ -115,3 +111,39 @@ def label(value: Any) -> str:
         return str(value).removesuffix(".0") if np.isfinite(value) else ""
     text = tidy(value)
     return "" if text in ERRORS else text
+
+
+def levels_of(table: pd.DataFrame) -> Levels:
+    """The levels that occur in each categorical column of a `typed` table."""
+    groups = [str(name) for name, dtype in table.dtypes.items() if dtype.kind != "f"]
+    return {
+        name: tuple(table[name].cat.remove_unused_categories().cat.categories) for name in groups
+    }
+
+
+def with_levels(table: pd.DataFrame, levels: Mapping[str, tuple[str, ...]]) -> pd.DataFrame:
+    """The table with exactly these levels in its group columns. Refuses any other level."""
+    table = table.copy(deep=False)
+    for name, known in levels.items():
+        refuse_unseen(name, table[name], known)
+        table[name] = table[name].cat.set_categories(pd.Index(known, dtype=object))
+    return table
+
+
+def refuse_unseen(name: str, column: "pd.Series[Any]", known: Sequence[Any]) -> None:
+    """Refuse a level in new rows that the data did not have."""
+    if unseen := column[~column.isin(known)].unique().tolist():
+        raise InputError(
+            f"column {quoted(name)} has {listed(unseen)} in the new rows, "
+            f"but the data had only {listed(known)}"
+        )
+
+
+def describe_gaps(gaps: pd.DataFrame) -> Note:
+    """Say which columns of a true-or-false table have gaps, and in how many rows."""
+    counts = gaps.sum()
+    counts = counts[counts > 0]
+    parts: list[str | Names] = []
+    for name, count in counts.iloc[:MOST_NAMED].items():
+        parts += [", ", names([name]), f" ({counted(count, 'row')})"]
+    return note("blank, NA or infinite cells in ", *parts[1:], and_more(len(counts), MOST_NAMED))
