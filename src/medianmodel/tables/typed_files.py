@@ -22,18 +22,21 @@ VALUE_LABELS = "medianmodel value labels"
 
 def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
     """A column is a group only if all its values have labels. One label may just mark a ceiling."""
+    reader: Any
     with _explained("Stata's"), pd.read_stata(io.BytesIO(raw), iterator=True) as reader:
         table = _numbered(reader.read(convert_categoricals=False))
         label_sets = reader.value_labels()
         # Columns can share a set of labels, and pandas tells which they use in no public way.
-        set_names = dict(zip(table.columns, reader._lbllist, strict=True))  # type: ignore[attr-defined]
+        set_names = dict(zip(table.columns, reader._lbllist, strict=True))
         described = reader.variable_labels()
     found: ValueLabels = {}
     for name, set_name in set_names.items():
         if set_name in label_sets and (codes := _codes(table[name], label_sets[set_name])):
             found[name] = codes
             if len(codes) == table[name].nunique():
-                table[name] = pd.Categorical(table[name]).rename_categories(list(codes))
+                table[name] = pd.Categorical(table[name]).rename_categories(
+                    {code: text for text, code in codes.items()}
+                )
     told = []
     if "index" in table.columns[:1] and not described["index"] and _is_pandas_index(table["index"]):
         index = table.pop("index")
