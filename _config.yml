@@ -29,8 +29,8 @@ sphinx:
   local_extensions:
     use_make_book: book/_ext
     author_year: book/_ext
-    colab_branch: book/_ext
-    no_thebe: book/_ext
+    mend_theme: book/_ext
+    public_names: book/_ext
     search_items: book/_ext
     print_edition: book/_ext
   extra_extensions:
@@ -67,7 +67,14 @@ sphinx:
     latex_table_style: [booktabs]
     latex_use_xindy: false
     myst_heading_anchors: 3
-    napoleon_use_ivar: true
     nb_code_prompt_hide: Hide code
     nb_code_prompt_show: Show code
     nb_render_markdown_format: myst
+    # What a reader may search for, though no heading has it.
+    search_names:
+      SA-HPM: notebooks/annealing_theory#the-algorithm
+      BAS: book/howto#if-you-come-from-r-or-jasp
+      BayesVarSel: book/howto#if-you-come-from-r-or-jasp
+      BMS: book/howto#if-you-come-from-r-or-jasp
+      JASP: book/howto#if-you-come-from-r-or-jasp
+    toc_object_entries_show_parents: hide

@@ -57,7 +57,8 @@ def write_book(root, supplements=None, **chapters):
     (root / "src/medianmodel").mkdir(parents=True)
     for folder in ["book/_ext", "book/_static"]:
         shutil.copytree(ROOT / folder, root / folder)
-    for file in ["_config.yml", "book/references.bib", "book/references.md"]:
+    project = ["pyproject.toml", "README.md", "LICENSE", "_config.yml"]
+    for file in [*project, "book/references.bib", "book/references.md"]:
         shutil.copyfile(ROOT / file, root / file)
     (root / "book/index.md").write_text("# A tiny book\n")
     files = [{"file": f"notebooks/{name}"} for name in chapters]

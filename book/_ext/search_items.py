@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 from docutils import nodes
+from sphinx import addnodes
 
 LIST = "search-items.js"
 
@@ -16,7 +17,7 @@ def item(kind, name, page, anchor):
 
 
 def items_on(env, page, doctree):
-    """The page's headings, numbered figures, tables and boxes, and cited works."""
+    """The page's headings, numbered figures, tables and boxes, cited works, and Python names."""
     for section in doctree.findall(nodes.section):
         if section.children and isinstance(section[0], nodes.title) and section["ids"]:
             yield item("part", section[0].astext(), page, section["ids"][0])
@@ -26,6 +27,12 @@ def items_on(env, page, doctree):
             yield item("part", pattern % ".".join(map(str, number)), page, anchor)
     for entry in doctree.findall(nodes.citation):
         yield item("work", entry.next_node(nodes.paragraph).astext(), page, entry["ids"][0])
+    for signature in doctree.findall(addnodes.desc_signature):
+        if signature["ids"]:
+            yield item("name", signature["fullname"], page, signature["ids"][0])
+    for name, address in env.config.search_names.items():
+        if address.startswith(f"{page}#"):
+            yield item("name", name, *address.split("#"))
 
 
 def setup(app):
@@ -45,5 +52,6 @@ def setup(app):
             script = f"const SEARCH_ITEMS = {json.dumps(listed)};\n"
             Path(app.outdir, "_static", LIST).write_text(script, encoding="utf-8")
 
+    app.add_config_value("search_names", {}, "html")
     app.connect("html-page-context", collect)
     app.connect("build-finished", write)

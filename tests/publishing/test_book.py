@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import zipfile
 
 import nbformat
 import pytest
@@ -16,6 +17,11 @@ REPOSITORY = "https://github.com/OWNER/NAME"
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     root = write_book(tmp_path_factory.mktemp("book"), draws=DRAWS)
+    for private in ["notebooks/salaries.csv", "book/draft.md"]:
+        (root / private).write_text("hunter2")
+    stale = nbformat.read(root / "notebooks/draws.ipynb", as_version=4)
+    stale.cells[-1].outputs = [nbformat.v4.new_output("stream", text="hunter2")]
+    nbformat.write(stale, root / "notebooks/draws.ipynb")
     remote = "https://user:hunter2@github.com/OWNER/NAME.git"
     subprocess.run(["git", "init", "-q", root], check=True)
     subprocess.run(["git", "-C", root, "remote", "add", "origin", remote], check=True)
@@ -46,7 +52,24 @@ def test_the_buttons_lead_to_the_remote_without_its_password(built):
         "https://colab.research.google.com/github/OWNER/NAME/blob/colab-notebooks/notebooks/draws.ipynb",
     ]:
         assert f'href="{link}"' in page
+    # The theme's buttons at the top of the page, and ours under the parameters.
+    launched = re.findall(r'href="(https://(?:mybinder|colab)[^"]+ipynb)"', page)
+    assert len(launched) == 2 * len(set(launched)) == 4
     assert not any(b"hunter2" in content for content in files_in(built).values())
+
+
+def test_the_site_carries_the_package_and_the_chapters_and_nothing_private(built):
+    page = (built / "html/notebooks/draws.html").read_text(encoding="utf-8")
+    advice = page[page.index("seeds the draws") : page.index("above-input")]
+    chapter, chapters, wheel = re.findall(r'href="\.\./([^"]+)" download', advice)
+    words = re.sub("<[^>]*>", "", advice)
+    assert f"pip install {wheel.split('/')[-1]} jupyterlab\njupyter lab draws.ipynb" in words
+    with zipfile.ZipFile(built / "html" / chapters) as archive:
+        assert archive.read("draws.ipynb") == (built / "html" / chapter).read_bytes()
+    with zipfile.ZipFile(built / "html" / wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert {"medianmodel/page.py", "medianmodel/_book/notebooks/draws.ipynb"} < files.keys()
+    assert not any(b"hunter2" in content for content in files.values())
 
 
 def test_the_download_has_the_values_used_and_installs_itself_on_colab(built):

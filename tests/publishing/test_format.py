@@ -41,7 +41,9 @@ SEEN = (
     "See Lemma 1.1, Lemma 2.1, that lemma, (1.1), Exercise 1.1, Table 1.2, Table S.4, Figure 1.1 "
     "and "
 )
-SUPPLEMENTS = "# Supplements\n\n<!-- item: tab-s4 -->\n\n<!-- item: lemmas -->\n\n<!-- item: no -->"
+SUPPLEMENTS = "# Supplements\n\n<!-- verdicts: tab-s4 -->\n\n" + "\n\n".join(
+    f"<!-- item: {name} -->" for name in ["tab-s4", "lemmas", "no"]
+)
 
 
 def chapter(root, name):
@@ -157,7 +159,7 @@ def test_the_site_has_boxes_and_the_notebooks_numbers(site):
     solution = first[first.index('class="solution dropdown') :].partition("</section>")[0]
     assert "The hidden answer" in solution and "42" in solution and "plain view" not in solution
     assert "As Barbieri and Berger" in words(first) and "(Woods et al., 1932)" in words(first)
-    assert "pip install" not in first
+    assert "in a clone" not in first
     second = html(site, "notebooks/second.html")
     assert SEEN in words(second)
     assert "sd-dropdown" in second
@@ -165,6 +167,7 @@ def test_the_site_has_boxes_and_the_notebooks_numbers(site):
 
 def test_every_table_and_figure_links_to_files_inside_the_site(site):
     files = re.findall('href="../([^"]+)" download', html(site, "notebooks/first.html"))
+    files = [file for file in files if file.startswith(("tables", "figures"))]
     assert len(files) == 8 and "tables/s4-other.tex" in files
     for file in files:
         assert (site / file).read_bytes() == (site.parent / file).read_bytes()
@@ -199,6 +202,7 @@ def test_the_supplements_page_shows_each_item_with_its_verdict_and_source(site):
     assert re.findall('class="caption-number">([^<]*?) ?<', page) == ["Table S.4"] * 2
     for said in ["It differs.", "It matches.", "They hold, by (1.1)."]:
         assert f"Verdict. {said}" in words(page)
+    assert words(page).index("as described. It differs. Verdict, by the method that") < 100
     assert "(proved as Lemma 1.1). It is small." in words(page)
     assert "no chapter computes this item" in page
     assert "Usual" not in page

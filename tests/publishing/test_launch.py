@@ -60,17 +60,26 @@ def test_no_address_is_invented(tmp_path):
     assert launch.address("", other) is None
 
 
-def test_the_install_cell_acts_on_colab_alone(monkeypatch):
+def installs(repository):
+    """What a download's install cell asks of pip."""
     notebook = nbformat.v4.new_notebook()
+    launch.add_install_cell(notebook, "package.whl", repository)
     calls = []
-    launch.add_install_cell(notebook, PAGE)
+    shell = SimpleNamespace(run_line_magic=lambda *call: calls.append(" ".join(call)))
     code = TransformerManager().transform_cell(notebook.cells[1].source)
-    shell = SimpleNamespace(run_line_magic=lambda *call: calls.append(call))
     exec(code, {"get_ipython": lambda: shell})
-    assert not calls
+    return calls
+
+
+def test_the_install_cell_acts_on_colab_alone_and_prefers_an_uploaded_wheel(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert installs(PAGE) == installs(None) == []
     monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
-    exec(code, {"get_ipython": lambda: shell})
-    assert calls == [("pip", f"install git+{PAGE}")]
+    assert installs(PAGE) == [f"pip install git+{PAGE}"]
+    with pytest.raises(FileNotFoundError, match=r"Upload package\.whl"):
+        installs(None)
+    (tmp_path / "package.whl").touch()
+    assert installs(PAGE) == installs(None) == ["pip install package.whl"]
 
 
 @pytest.mark.parametrize(

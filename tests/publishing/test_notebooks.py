@@ -7,11 +7,11 @@ import nbformat
 import pytest
 from tiny_book import ROOT
 
-from medianmodel.publishing import book, citations, numbering, proofread, refresh, sources
+from medianmodel.publishing import book, numbering, proofread, refresh, sources
 from medianmodel.publishing.parameters import tagged
 
 TARGETS = numbering.number(sources.chapters(ROOT))
-WORKS = citations.read(ROOT / sources.BIBLIOGRAPHY)
+WORKS = refresh.read_works(ROOT / sources.BIBLIOGRAPHY)
 
 
 @pytest.fixture(params=sources.chapters(ROOT), ids=lambda path: path.stem)

@@ -11,6 +11,7 @@ import pytest
 from tiny_book import ROOT, files_in
 from uv import find_uv_bin
 
+from medianmodel.publishing import sources
 from medianmodel.publishing.parameters import tagged
 
 UV = find_uv_bin()
@@ -57,14 +58,30 @@ def test_no_master_reaches_the_wheel_or_the_site(wheel, site):
         assert not (name.endswith(".ipynb") and b'"nbgrader"' in content), name
 
 
-def test_the_wheel_builds_the_same_book(wheel, site, tmp_path):
+def contents(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if "RECORD" not in name}
+
+
+def wheel_of(site):
+    (wheel,) = site.glob("downloads/*.whl")
+    return wheel
+
+
+def test_the_sites_wheel_is_the_packages(wheel, site):
+    assert contents(wheel_of(site)) == contents(wheel)
+
+
+def test_the_sites_wheel_builds_the_same_book(site, tmp_path):
     """Here Numba has no cache, so the chapters also compile side by side."""
+    wheel = wheel_of(site)
     run(tmp_path, install(tmp_path, f"{wheel}[book]") / "medianmodel", "book", "--out", "out")
     assert files_in(tmp_path / "out/tables") == files_in(site.parent / "tables")
     pages = [
         {p.relative_to(at) for p in at.rglob("*.html")} for at in [tmp_path / "out/html", site]
     ]
     assert pages[0] == pages[1]
+    assert contents(wheel_of(tmp_path / "out/html")) == contents(wheel)
 
 
 def test_a_git_url_installs_the_wheels_files(repository, wheel, tmp_path):
@@ -76,15 +93,24 @@ def test_a_git_url_installs_the_wheels_files(repository, wheel, tmp_path):
     assert shutil.which("jupyter-book", path=commands)
 
 
-def test_a_download_needs_only_the_package_and_a_way_to_run_notebooks(wheel, site, tmp_path):
-    papermill = install(tmp_path, wheel, "ipykernel", "papermill") / "papermill"
-    downloads = site / "_sources/notebooks"
-    notebook = nbformat.read(downloads / "geometry.ipynb", as_version=4)
-    # One chapter runs whole. Of the others, the cells with the imports do.
-    for path in downloads.glob("*.ipynb"):
-        other = nbformat.read(path, as_version=4)
+def test_a_reader_with_only_the_site_can_run_a_chapter(page, base, tmp_path):
+    page.goto(base + "notebooks/geometry.html")
+    advice = page.locator(".how-to-run")
+    for link in advice.locator("a[download]").all():
+        with page.expect_download() as started:
+            link.click()
+        started.value.save_as(tmp_path / started.value.suggested_filename)
+    installing, opening = map(str.split, advice.locator("pre").inner_text().strip().splitlines())
+    jupyter = install(tmp_path, *installing[2:]) / "jupyter"
+    notebook = nbformat.read(tmp_path / opening[-1], as_version=4)
+    (parameters,) = tagged(notebook, "parameters")
+    parameters.source += "\ngeometry_rows = 77"
+    # That chapter runs whole. Of the others, the cells with the imports do.
+    shutil.unpack_archive(tmp_path / "medianmodel-chapters.zip", tmp_path / "all")
+    for path in sources.chapters(ROOT):
+        other = nbformat.read(tmp_path / "all" / path.name, as_version=4)
         for cell in tagged(other, "parameters") + tagged(other, "checks"):
             notebook.cells.append(nbformat.v4.new_code_cell(cell.source))
-    nbformat.write(notebook, tmp_path / "download.ipynb")
-    run(tmp_path, papermill, "download.ipynb", "done.ipynb", "-p", "geometry_rows", "77")
-    assert "77 rows of data" in (tmp_path / "done.ipynb").read_text(encoding="utf-8")
+    nbformat.write(notebook, tmp_path / "mine.ipynb")
+    run(tmp_path, jupyter, "execute", "--inplace", "mine.ipynb")
+    assert "77 rows of data" in (tmp_path / "mine.ipynb").read_text(encoding="utf-8")

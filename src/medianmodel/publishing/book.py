@@ -56,22 +56,27 @@ def build_book(
         if repository:
             launch.add_buttons(config, repository)
         _stage_figures(finished, stage)
+        wheel = download.build_wheel(root, stage / download.FOLDER)
+        staging.fill(stage, "downloads", launch.site_files(wheel))
         for path, notebook in executed.items():
-            staging.write_page(notebook, stage / "notebooks" / path.name, targets)
+            advice = launch.instructions(path.name, wheel, repository)
+            staging.write_page(
+                notebook, stage / "notebooks" / path.name, targets, how_to_run=advice
+            )
         if (stage / supplements.PAGE).is_file():
             supplements.fill(stage / supplements.PAGE, executed, targets)
         shutil.move(staging.jupyter_book(stage, config), finished / "html")
-        _add_downloads(finished, finished / "html")
+        _add_figures_and_tables(finished, finished / "html")
         if with_pdf:
             pdf.typeset(staging.jupyter_book(stage, config, "latex"), finished)
         # Readers download the notebook as Jupyter shows it, not its MyST form.
         site = launch.site_address(config, repository)
+        notebooks = finished / "html/_sources/notebooks"
         for path, notebook in executed.items():
-            if repository:
-                launch.add_install_cell(notebook, repository)
-            download.write(
-                notebook, finished / "html/_sources/notebooks" / path.name, targets, site
-            )
+            launch.add_install_cell(notebook, wheel, repository)
+            download.write(notebook, notebooks / path.name, targets, site)
+        download.write_archive(notebooks, stage / download.FOLDER)
+        shutil.move(stage / download.FOLDER, finished / "html")
         output.deliver(finished, out, "book")
     return out / "html" / "index.html"
 
@@ -91,7 +96,7 @@ def run_chapter(name: str, out: Path, typed: Mapping[str, str]) -> Path:
         _stage_figures(finished, stage)
         staging.write_page(notebook, stage / "index.ipynb", targets, alone=path.name)
         shutil.move(staging.jupyter_book(stage, config), finished / path.stem)
-        _add_downloads(finished, finished / path.stem)
+        _add_figures_and_tables(finished, finished / path.stem)
         download.write(notebook, finished / path.name, targets, launch.site_address(config, None))
         shutil.copyfile(finished / path.name, finished / path.stem / "_sources" / "index.ipynb")
         output.deliver(finished, out, f"run {path.stem}")
@@ -111,7 +116,7 @@ def _stage_figures(finished: Path, stage: Path) -> None:
         shutil.copytree(finished / "figures", stage / "figures")
 
 
-def _add_downloads(finished: Path, pages: Path) -> None:
+def _add_figures_and_tables(finished: Path, pages: Path) -> None:
     """Copy the figures and tables in among the pages, so that a static host serves them too."""
     for folder in ("figures", "tables"):
         if (finished / folder).is_dir():

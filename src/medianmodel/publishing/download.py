@@ -1,15 +1,61 @@
-"""Writes an executed chapter for a reader who has no other file of the book."""
+"""The files that let a reader run the book with no clone: the chapters and the package."""
 
 import copy
 import posixpath
 import re
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
+from hatchling.builders.wheel import WheelBuilder
 
-from medianmodel.publishing import markup
+from medianmodel.publishing import markup, sources
 from medianmodel.publishing.numbering import Targets
+
+FOLDER = "downloads"
+"""Where in the site the wheel and the archive lie."""
+
+ARCHIVE = "medianmodel-chapters.zip"
+
+_SETTINGS = ["pyproject.toml", "README.md", "LICENSE", "_config.yml", "_toc.yml"]
+
+
+def build_wheel(root: Path, folder: Path) -> str:
+    """Pack the code that is running, with the book in `root`, into `folder`, and give the name.
+
+    The wheel will be published. So it is made from a copy that has no file of the author's own,
+    such as data left beside the notebooks, and no output of a run in place.
+    """
+    with TemporaryDirectory() as temporary:
+        project = Path(temporary)
+        unwanted = shutil.ignore_patterns("_book", "__pycache__", ".*")
+        shutil.copytree(sources.PACKAGE, project / "src/medianmodel", ignore=unwanted)
+        for name in ["book/_ext", "book/_static"]:
+            shutil.copytree(root / name, project / name, ignore=unwanted)
+        files = [root / name for name in [*_SETTINGS, sources.BIBLIOGRAPHY]]
+        for path in files + sources.pages(root):
+            copied = project / path.relative_to(root)
+            copied.parent.mkdir(exist_ok=True)
+            if path.suffix == ".ipynb":
+                nbformat.write(_without_outputs(nbformat.read(path, as_version=4)), copied)
+            else:
+                shutil.copyfile(path, copied)
+        (wheel,) = WheelBuilder(temporary).build(directory=str(folder), versions=["standard"])
+    return Path(wheel).name
+
+
+def _without_outputs(notebook: Any) -> Any:
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+    return notebook
+
+
+def write_archive(notebooks: Path, folder: Path) -> None:
+    """Put the files of the folder `notebooks` in the `ARCHIVE`, in `folder`."""
+    shutil.make_archive(str(folder / ARCHIVE.removesuffix(".zip")), "zip", notebooks)
 
 
 def write(notebook: Any, path: Path, targets: Targets, site: str | None) -> None:

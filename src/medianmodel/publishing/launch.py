@@ -1,4 +1,4 @@
-"""The repository's address, and what the Binder and Colab buttons need from it."""
+"""How a reader runs a chapter: in Binder or Colab from the repository, or from the downloads."""
 
 import re
 import shutil
@@ -9,9 +9,16 @@ from typing import Any
 import nbformat
 
 from medianmodel.checks import InputError
+from medianmodel.publishing import download, myst
 
 HOW_TO_RUN = "how-to-run"
 """The id of a chapter's first cell."""
+
+BINDER = "https://mybinder.org"
+COLAB = "https://colab.research.google.com"
+
+COLAB_BRANCH = "colab-notebooks"
+"""Where the Pages workflow puts the built notebooks, which alone know where to install from."""
 
 _GITHUB = re.compile(
     r"(?:(?:https?|ssh|git)://(?:[^/]*@)?(?:www\.)?github\.com(?::\d+)?/|[^/@]+@github\.com:/?)"
@@ -35,17 +42,12 @@ def add_buttons(config: dict[str, Any], repository: str) -> None:
     """Turn on the repository, Binder and Colab buttons in the book's settings."""
     config["repository"] = {"url": repository, "branch": "HEAD"}
     config["html"]["use_repository_button"] = True
-    config["launch_buttons"] |= {
-        "binderhub_url": "https://mybinder.org",
-        "colab_url": "https://colab.research.google.com",
-    }
+    config["launch_buttons"] |= {"binderhub_url": BINDER, "colab_url": COLAB}
+    config["sphinx"]["config"]["colab_branch"] = COLAB_BRANCH
 
 
-def how_to_run(repository: str | None = None) -> str:
-    """The words that open every chapter outside the site."""
-    install = "run `pip install .` in a clone of its repository"
-    if repository:
-        install = f"run `%pip install git+{repository}` in a new cell"
+def opening(install: str = "run `pip install .` in a clone of its repository") -> str:
+    """The words that open every chapter outside the site, which say how to `install` it."""
     return (
         "*This is a chapter of the book* The Median Probability Model. *Run all its cells to "
         "compute its figures, tables and results. It needs the package `medianmodel`: if that is "
@@ -53,18 +55,76 @@ def how_to_run(repository: str | None = None) -> str:
     )
 
 
-def add_install_cell(notebook: Any, repository: str) -> None:
+def add_install_cell(notebook: Any, wheel: str, repository: str | None) -> None:
     """Say where the package is, and add a cell that installs it on Colab and nowhere else."""
-    source = f"""# On Colab, this installs the package.
+    install = (
+        f"download `{wheel}` from this chapter's page on the book's site, put it beside this "
+        f"notebook, run `%pip install {wheel}` in a new cell"
+    )
+    code = f"""# On Colab, this installs the package.
+import os
 import sys
 
 if "google.colab" in sys.modules:
-    %pip install git+{repository}"""
+    if os.path.exists("{wheel}"):
+        %pip install {wheel}
+    else:
+        """
+    if repository:
+        install += f" (or `%pip install git+{repository}`, with no download)"
+        code += f"%pip install git+{repository}"
+    else:
+        code += f'raise FileNotFoundError("Upload {wheel} under Files, and run all again.")'
     notebook.cells = [
-        nbformat.v4.new_markdown_cell(how_to_run(repository), id=HOW_TO_RUN),
-        nbformat.v4.new_code_cell(source, id="install"),
-        *(cell for cell in notebook.cells if cell.source != how_to_run()),
+        nbformat.v4.new_markdown_cell(opening(install), id=HOW_TO_RUN),
+        nbformat.v4.new_code_cell(code, id="install"),
+        *(cell for cell in notebook.cells if cell.source != opening()),
     ]
+
+
+def instructions(file: str, wheel: str, repository: str | None) -> str:
+    """What the site says under the parameters of the chapter in `file`, as MyST."""
+    first = "To change these parameters, download"
+    if repository:
+        project = "/".join(repository.split("/")[-2:])
+        binder = f"{BINDER}/v2/gh/{project}/HEAD?urlpath=lab/tree/notebooks/{file}"
+        colab = f"{COLAB}/github/{project}/blob/{COLAB_BRANCH}/notebooks/{file}"
+        first = (
+            f'To change these parameters, open this chapter in <a class="launch" href="{binder}">'
+            f'Binder</a> or <a class="launch" href="{colab}">Colab</a>. Or download'
+        )
+    text = f"""
+**Run it yourself.** {first} {_link("this chapter", f"_sources/notebooks/{file}")}
+(or {_link("all the chapters", f"{download.FOLDER}/{download.ARCHIVE}")}, to unzip) and
+{_link("the package", f"{download.FOLDER}/{wheel}")}. In their folder, with Python 3.11 or later:
+
+```bash
+pip install {wheel} jupyterlab
+jupyter lab {file}
+```
+
+No Python? In [Google Colab]({COLAB}), open the chapter with *File*, *Upload notebook*. Upload the
+package under *Files*, the folder at the left, and choose *Run all*.
+"""
+    return myst.directive("only", "html", myst.directive("div", "how-to-run", text))
+
+
+def site_files(wheel: str) -> str:
+    """What a prose page of the site says of the downloads, as MyST."""
+    text = f"""
+This site carries {_link("the package", f"{download.FOLDER}/{wheel}")} and
+{_link("all the chapters", f"{download.FOLDER}/{download.ARCHIVE}")}. In the folder that you
+download the package to, this installs it with all that a build needs:
+
+```bash
+pip install "{wheel}[book]"
+```
+"""
+    return myst.directive("only", "html", text)
+
+
+def _link(words: str, file: str) -> str:
+    return f'<a href="../{file}" download>{words}</a>'
 
 
 def site_address(config: dict[str, Any], repository: str | None) -> str | None:

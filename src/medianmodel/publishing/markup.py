@@ -63,6 +63,11 @@ def links(text: str) -> list[re.Match[str]]:
     return [found for found in _LINK.finditer(text) if not found["code"]]
 
 
+def in_brackets(words: str) -> bool:
+    """Whether a citation's words have the form "Hajek, 1988" and not "Hajek (1988)"."""
+    return "," in words and not words.endswith(")")
+
+
 def opens(cell: Any, pattern: re.Pattern[str]) -> re.Match[str] | None:
     """The match of `pattern` at the start of a Markdown cell."""
     return pattern.match(cell.source) if cell.cell_type == "markdown" else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from nbformat.v4 import new_markdown_cell
 
-from medianmodel.publishing import citations, markup
+from medianmodel.publishing import markup
 from medianmodel.publishing.numbering import Targets
 
 _ROLES = {"Equation": "eq", "Exercise": "numref", "Figure": "numref", "Table": "numref"}
@@ -27,7 +27,7 @@ def references(text: str, targets: Targets, only_file: str | None = None) -> str
     def upgrade(link: re.Match[str]) -> str:
         label = link["label"] or ""
         if label.startswith(markup.CITATION):
-            role = "cite:alp" if citations.in_brackets(link["words"]) else "cite:t"
+            role = "cite:alp" if markup.in_brackets(link["words"]) else "cite:t"
             return f"{{{role}}}`{label.removeprefix(markup.CITATION)}`"
         target = targets.get(label)
         file = target.file if target else link["file"]

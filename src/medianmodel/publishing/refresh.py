@@ -7,16 +7,51 @@ import copy
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from pybtex.database import Entry, parse_file
+from pybtex.plugin import find_plugin
+from pybtex.richtext import Text
 
-from medianmodel.publishing import citations, launch, markup, numbering, proofread, sources
-from medianmodel.publishing.citations import Work
+from medianmodel.phrases import joined
+from medianmodel.publishing import launch, markup, numbering, proofread, sources
 from medianmodel.publishing.numbering import Targets
 
 FOLDED_TAGS = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
+
+
+@dataclass(frozen=True)
+class Work:
+    """How a work is cited, and its line in a list of references, as Markdown."""
+
+    authors: str
+    year: str
+    reference: str
+
+    def cited(self, *, in_brackets: bool) -> str:
+        """The citation as part of a sentence, or as it stands inside the author's own brackets."""
+        return f"{self.authors}, {self.year}" if in_brackets else f"{self.authors} ({self.year})"
+
+
+def read_works(bibliography: Path) -> dict[str, Work]:
+    """The works in a BibTeX file, by key."""
+    entries = parse_file(bibliography, encoding="utf-8").entries
+    return {key: _work(entry) for key, entry in entries.items()}
+
+
+def _work(entry: Entry) -> Work:
+    surnames = [
+        str(Text.from_latex(" ".join(person.prelast_names + person.last_names)))
+        for person in entry.persons["author"]
+    ]
+    authors = joined(surnames) if len(surnames) < 3 else f"{surnames[0]} et al."
+    style = find_plugin("pybtex.style.formatting", "plain")()
+    reference = style.format_entry("", entry).text.render_as("text")
+    return Work(authors, entry.fields["year"], " ".join(reference.split()))
 
 
 def refreshed(notebook: Any, file: str, targets: Targets, works: Mapping[str, Work]) -> Any:
@@ -33,7 +68,7 @@ def refreshed(notebook: Any, file: str, targets: Targets, works: Mapping[str, Wo
         (place + 1 for place, cell in enumerate(cells) if markup.has_tag(cell, "checks")), default=0
     )
     notebook.cells = [
-        _generated(new_markdown_cell(launch.how_to_run(), id=launch.HOW_TO_RUN)),
+        _generated(new_markdown_cell(launch.opening(), id=launch.HOW_TO_RUN)),
         *cells[:after_checks],
         *_numbers_cell(file, targets),
         *cells[after_checks:],
@@ -47,7 +82,7 @@ def refreshed(notebook: Any, file: str, targets: Targets, works: Mapping[str, Wo
 def _link(link: re.Match[str], file: str, targets: Targets, works: Mapping[str, Work]) -> str:
     label = link["label"] or ""
     if work := _cited(link, works):
-        return f"[{work.cited(in_brackets=citations.in_brackets(link['words']))}](#{label})"
+        return f"[{work.cited(in_brackets=markup.in_brackets(link['words']))}](#{label})"
     if target := targets.get(label):
         words = target if markup.NUMBERED_WORDS.fullmatch(link["words"]) else link["words"]
         return f"[{words}]({'' if target.file == file else target.file}#{label})"
@@ -132,7 +167,7 @@ def main(names: Sequence[str]) -> int:
     root = sources.book_root()
     chapters = sources.chapters(root)
     targets = numbering.number(chapters)
-    works = citations.read(root / sources.BIBLIOGRAPHY)
+    works = read_works(root / sources.BIBLIOGRAPHY)
     status = 0
     for path in [sources.chapter(root, name) for name in names] or chapters:
         notebook = nbformat.read(path, as_version=4)

@@ -12,7 +12,7 @@ from typing import Any
 import nbformat
 import yaml
 
-from medianmodel.publishing import BuildError, markup, myst
+from medianmodel.publishing import BuildError, markup, myst, parameters
 from medianmodel.publishing.numbering import Targets
 
 FORMATS = {".csv": "CSV", ".tex": "LaTeX", ".svg": "SVG", ".pdf": "PDF"}
@@ -43,13 +43,25 @@ def copy_sources(root: Path, stage: Path, targets: Targets) -> dict[str, Any]:
     return config
 
 
-def write_page(notebook: Any, path: Path, targets: Targets, *, alone: str | None = None) -> None:
+def fill(stage: Path, placeholder: str, text: str) -> None:
+    """Put `text` wherever a staged prose page has the comment `<!-- placeholder -->`."""
+    for path in stage.glob("book/*.md"):
+        filled = path.read_text(encoding="utf-8").replace(f"<!-- {placeholder} -->", text)
+        path.write_text(filled, encoding="utf-8")
+
+
+def write_page(
+    notebook: Any, path: Path, targets: Targets, *, how_to_run: str = "", alone: str | None = None
+) -> None:
     """Write an executed notebook for the book, with its prose and each output in their MyST form.
 
-    `alone` names the chapter's file when it is the only page. It then gets its own bibliography,
-    and loses its links to other pages.
+    `how_to_run` follows the parameters. `alone` names the chapter's file when it is the only page.
+    It then gets its own bibliography, and loses its links to other pages.
     """
     notebook = copy.deepcopy(notebook)
+    if how_to_run:
+        place = notebook.cells.index(*parameters.tagged(notebook, "parameters"))
+        notebook.cells.insert(place + 1, nbformat.v4.new_markdown_cell(how_to_run))
     written = [cell for cell in notebook.cells if not markup.has_tag(cell, markup.GENERATED)]
     notebook.cells = list(myst.boxes(_with_folds_joined(written)))
     for cell in notebook.cells:

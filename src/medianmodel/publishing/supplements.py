@@ -13,7 +13,7 @@ from typing import Any
 from medianmodel import page
 from medianmodel.publishing import markup, myst, staging
 from medianmodel.publishing.numbering import Targets
-from medianmodel.studies.outcomes import OUTCOMES
+from medianmodel.studies.outcomes import METHODS, OUTCOMES
 
 PAGE = "book/supplements.md"
 ABSENT = "*With the parameters of this build, no chapter computes this item.*"
@@ -29,7 +29,11 @@ class Part:
 
 
 def fill(path: Path, executed: Mapping[Path, Any], targets: Targets) -> None:
-    """Replace each `<!-- item: NAME -->` in the staged page by that item."""
+    """Replace each `<!-- item: NAME -->` in the staged page by that item.
+
+    `<!-- verdicts: NAME -->` gives a table's verdict under each recipe, and `<!-- outcomes -->`
+    the meanings of columns (a) to (f).
+    """
 
     def item(placeholder: re.Match[str]) -> str:
         parts = [
@@ -42,9 +46,26 @@ def fill(path: Path, executed: Mapping[Path, Any], targets: Targets) -> None:
         texts = [part.text for part in parts]
         return "\n\n".join([*texts, f"**Derivation.** {parts[0].section}."])
 
-    legend = "\n".join(f"- **({column})** {meaning}" for column, meaning in OUTCOMES.items())
+    legend = "; ".join(f"**({column})**\xa0{meaning}" for column, meaning in OUTCOMES.items())
     text = path.read_text(encoding="utf-8").replace("<!-- outcomes -->", legend)
+    text = re.sub(r"<!-- verdicts: ([\w-]+) -->", lambda name: _verdicts(name[1], executed), text)
     path.write_text(re.sub(r"<!-- item: ([\w-]+) -->", item, text), encoding="utf-8")
+
+
+def _verdicts(name: str, executed: Mapping[Path, Any]) -> str:
+    lines = [
+        f"**Verdict, by {METHODS[metadata['recipe']]}.** {metadata['verdict']}"
+        for notebook in executed.values()
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        if _is_version(name, (metadata := output.get("metadata", {})).get("item", ""))
+    ]
+    return myst.directive("div", "verdict", "\n\n".join(lines)) if lines else ""
+
+
+def _is_version(name: str, item: str) -> bool:
+    """Whether `item` is the supplement's figure or table `name`, or a variant of it."""
+    return bool(page.supplement_number(item)) and f"{item}-".startswith(f"{name}-")
 
 
 def _parts(name: str, notebook: Any, file: str, targets: Targets) -> Iterator[Part]:
@@ -62,7 +83,7 @@ def _parts(name: str, notebook: Any, file: str, targets: Targets) -> Iterator[Pa
             if item == name and "files" not in metadata:
                 text = f"{VERDICT} {metadata['verdict']}"
                 verdicts.append(part(myst.directive("div", "verdict", text), section))
-            elif is_tagged or (page.supplement_number(item) and f"{item}-".startswith(f"{name}-")):
+            elif is_tagged or _is_version(name, item):
                 yield part(_copied(output), section)
     yield from verdicts
 
