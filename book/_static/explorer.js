@@ -38,7 +38,6 @@
     for (const input of [slider, box]) {
       input.addEventListener("input", () => {
         state[name] = read(name, input.value);
-        presets.value = "";
         render({ editing: input });
       });
     }
@@ -105,6 +104,8 @@
       box.disabled = computed;
       slider.disabled = computed;
     }
+    const isShown = ({ values }) => !state.fromN && namesInUse().every((name) => values[name] === state[name]);
+    presets.selectedIndex = 1 + book.presets.findIndex(isShown);
     controls.n.row.hidden = !state.fromN;
     fromN.checked = state.fromN;
     copy.disabled = unusable().length > 0;
@@ -152,7 +153,6 @@
     Object.assign(state, START);
     for (const name of linked) state[name] = read(name, query.get(name)) ?? START[name];
     state.fromN = linked.includes("n") && !ignored.includes("n");
-    presets.value = linked.length ? "" : "0";
     render({ notice: ignored.length ? `Part of the link was ignored: ${ignored.map(accepted).join(" ")}` : "" });
   }
 
@@ -161,8 +161,11 @@
     render();
   });
   fromN.addEventListener("change", () => {
+    // The probabilities that were computed become the reader's own, as their boxes show them.
+    for (const name of fromN.checked ? [] : PROBABILITIES) {
+      state[name] = read(name, controls[name].box.value) ?? state[name];
+    }
     state.fromN = fromN.checked;
-    presets.value = "";
     render();
   });
   copy.addEventListener("click", async () => {

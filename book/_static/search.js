@@ -11,12 +11,24 @@
     .replace(/\b(fig|table|condition|lemma|theorem)(ure)?s?\b/g, "$1")
     .match(/(s\.)?\d+(\.\d+)*|\p{Letter}+/gu) ?? [];
 
-  function isAskedFor({ kind, name }, asked) {
+  // Python's names may come with anything before a dot, as in "fit.top()".
+  const lastName = (text) => text.trim().toLowerCase().replace(/\(\)$/, "").split(".").at(-1);
+  const isSupplementNumber = (word) => word.startsWith("s.");
+
+  function isAskedFor({ kind, name }, query) {
+    if (kind === "name") return lastName(name) === lastName(query);
+    let asked = words(query);
+    // Such a number names its item, whatever else is said of it.
+    if (asked.some(isSupplementNumber)) {
+      asked = asked.filter((word) => isSupplementNumber(word) || ["fig", "table"].includes(word));
+    }
     // A work is named by its authors and year. Other things are named with a number.
     const own = words(kind === "work" ? name.slice(0, name.indexOf(")")) : name);
     const specific = kind === "work" ? /\p{Letter}{2}/u : /\d/;
-    return asked.some((word) => specific.test(word) && word !== "and") &&
-      asked.every((word) => own.includes(word) || ["et", "al"].includes(word));
+    const isPartOfName = asked.every((word) => own.includes(word) || ["et", "al"].includes(word));
+    const hasWholeName = own.every((word) => asked.includes(word));
+    return own.some((word) => asked.includes(word) && specific.test(word) && word !== "and") &&
+      (isPartOfName || hasWholeName);
   }
 
   // In the form of Sphinx's results, whose titles are HTML.
@@ -45,7 +57,7 @@
     return [query, wanted, unwanted, new Set(highlighted), objects];
   };
   Search._performSearch = (query, ...terms) => {
-    const found = SEARCH_ITEMS.filter((item) => isAskedFor(item, words(query)));
+    const found = SEARCH_ITEMS.filter((item) => isAskedFor(item, query));
     const firstOnItsPage = (item) => item === found.find(({ name, page }) => name === item.name && page === item.page);
     const named = found.filter(firstOnItsPage).map(asResult);
     const isNew = ([page, , anchor]) => !named.some(([other, , at]) => other === page && at === anchor);

@@ -216,3 +216,20 @@ def test_on_a_phone_the_verdict_is_in_view_with_every_slider(phone, base):
         slider.tap(trial=True)
         expect(slider).to_be_in_viewport(ratio=1)
         expect(phone.locator("#explorer .summary")).to_be_in_viewport(ratio=1)
+
+
+def test_a_preset_keeps_its_name_until_a_value_changes(visit):
+    page = visit()
+    page.select_option("#explorer-preset", value="2")
+    page.reload()
+    expect(page.locator("#explorer-preset")).to_have_value("2")
+    page.fill("#explorer-r12", "0.11")
+    expect(page.locator("#explorer-preset option:checked")).to_have_text("Your own values")
+
+
+def test_computed_probabilities_stay_when_the_box_is_unticked(visit):
+    r = (0.5, 0.3, 0.4)
+    page = visit(r12=0.5, r1y=0.3, r2y=0.4, n=30)
+    page.uncheck("#explorer-from-n")
+    shown = pair.posterior(*r, 30).round(3)
+    assert_shows(page, r, shown / shown.sum())

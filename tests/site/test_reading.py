@@ -11,6 +11,9 @@ ITEMS = {f"S.{number}": f"Table S.{number}" for number in range(3, 7)} | {
     "table s2": "Table S.2",
     "Figure S.1": "Figure S.1",
     "Fig. S2": "Figure S.2",
+    "Table S.5 beta-binomial": "Table S.5",
+    "uniform prior S.6": "Table S.6",
+    "Theorem 1": "Theorem 1",
 }
 
 
@@ -38,6 +41,33 @@ def test_a_numbered_box_is_found_first(page, base):
     assert follow_first_result(page, base, "Theorem 8.1").inner_text().startswith("Theorem 8.1")
 
 
+@pytest.mark.parametrize(
+    ("query", "start"),
+    [
+        ("Theorem 8.1 cooling", "Theorem 8.1"),
+        ("SA-HPM", "The algorithm"),
+        ("bas", "If you come from R"),
+        ("inclusion_error", "inclusion_error"),
+        ("fit.top()", "top("),
+    ],
+)
+def test_a_name_is_found_first(page, base, query, start):
+    assert follow_first_result(page, base, query).inner_text().strip().startswith(start)
+
+
+def test_the_librarys_page_has_whole_contents_and_public_names(page, base):
+    page.goto(base + "book/api.html#medianmodel.Selection.inclusion_error")
+    contents = page.locator(".bd-sidebar-secondary")
+    expect(contents.get_by_role("link", name="inclusion_error")).to_be_visible()
+    page.add_style_tag(content=".bd-sidebar-secondary ul { display: block !important }")
+    assert contents.evaluate(
+        "box => [...box.querySelectorAll('a, code')].every("
+        "link => link.getBoundingClientRect().right <= innerWidth)"
+    )
+    modules = re.findall(r"medianmodel\.([a-z_.]+)\.[A-Z]", page.inner_text("article"))
+    assert set(modules) == {"sklearn"}
+
+
 def test_a_citation_leads_to_its_author_and_year(page, base):
     page.goto(base + "notebooks/annealing_theory.html")
     page.locator("article a[href*='references.html#'][title*='Cooling schedules']").first.click()
@@ -61,3 +91,12 @@ def test_a_tap_enlarges_a_figure_and_another_closes_it(phone, base):
     assert enlarged.bounding_box()["width"] > 2 * figure.bounding_box()["width"]
     phone.get_by_role("button", name="Close").tap()
     expect(enlarged).to_have_count(0)
+
+
+def test_an_enlarged_figure_keeps_the_dark_theme(page, base):
+    page.emulate_media(color_scheme="dark")
+    page.goto(base + "notebooks/geometry.html")
+    page.locator("article figure img").first.click()
+    dark = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert dark != "rgb(255, 255, 255)"
+    expect(page.locator("dialog[open]")).to_have_css("background-color", dark)
