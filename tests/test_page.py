@@ -122,3 +122,10 @@ def test_a_supplements_table_has_its_own_name_its_verdict_and_its_recipe(shown, 
     assert "".join(rendered(shown[0])[0].itertext()) == "Table S.4. The grid. It matches."
     foot = (tmp_path / "tables/s4-other.tex").read_text().splitlines()[-2]
     assert foot.startswith(r"\multicolumn{2}") and "the method that matches the print" in foot
+
+
+def test_a_table_links_to_its_own_recipes_rows_and_its_file_keeps_both(shown, tmp_path):
+    both = pd.DataFrame({"recipe": ["stated", "printed"], "x": [1, 2]})
+    page.table(both.tail(1), "s4", "The grid.", export=both, recipe="printed")
+    assert pd.read_csv(tmp_path / shown[0]["files"][0]).x.tolist() == [2]
+    assert pd.read_csv(tmp_path / "tables/s4.csv").x.tolist() == [1, 2]

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from medianmodel.studies.outcomes import METHODS
+
 CODE_SPAN = r"(?P<fence>`+)(?P<code>[^`].*?)(?<!`)(?P=fence)(?!`)"
 
 _LATEX = str.maketrans(
@@ -15,8 +17,6 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$"}
     | {"`": r"\textasciigrave{}", "≤": r"$\le$", "≥": r"$\ge$"}
 )
-
-_RECIPES = {"stated": "the method as described", "printed": "the method that matches the print"}
 
 _TOKENS = re.compile(
     rf"{CODE_SPAN}|(?P<maths>\$[^$]+\$)|\*\*(?P<bold>.+?)\*\*"
@@ -35,7 +35,7 @@ def latex(rows: Sequence[Sequence[str]], aligns: str, caption: str, recipe: str 
     lines = [f"% {_latex(caption)}", rf"\begin{{tabular}}{{{aligns}}}"]
     lines += [r"\hline", head, r"\hline", *body, r"\hline"]
     if recipe:
-        foot = rf"\footnotesize Recipe \texttt{{{recipe}}}: {_RECIPES[recipe]}."
+        foot = rf"\footnotesize Recipe \texttt{{{recipe}}}: {METHODS[recipe]}."
         lines.append(rf"\multicolumn{{{len(aligns)}}}{{l}}{{{foot}}} \\")
     return "\n".join([*lines, "\\end{tabular}\n"])
 

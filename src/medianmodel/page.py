@@ -94,7 +94,8 @@ def table(
 
     `formats` is a format or function for the floats, or one for each column. The build writes
     the table to `tables/NAME.tex`, with its `recipe` at the foot, and to `tables/NAME.csv`, where
-    `export` may take its place. A supplement's table ends its caption with a `verdict`.
+    `export` may take its place. If that holds other recipes too, the page links to the rows of this
+    one, in `tables/NAME-shown.csv`. A supplement's table ends its caption with a `verdict`.
     """
     columns = []
     aligns = ""
@@ -111,8 +112,13 @@ def table(
     if export is None:
         export = frame.map(exports.plain).rename(columns=exports.plain)
     heading = f"{_title('Table', name)} {caption}".strip()
+    linked = name
+    if recipe and "recipe" in export and (export["recipe"] != recipe).any():
+        _write({f"tables/{name}.csv": exports.csv(export).encode()})
+        export = export[export["recipe"] == recipe]
+        linked = f"{name}-shown"
     files = {
-        f"tables/{name}.csv": exports.csv(export).encode(),
+        f"tables/{linked}.csv": exports.csv(export).encode(),
         f"tables/{name}.tex": exports.latex(rows, aligns, heading, recipe).encode(),
     }
     item = label("Table", name)
@@ -121,6 +127,7 @@ def table(
         myst=f":::{{table}} {caption}\n:name: {item}\n\n{body}\n:::",
         files=_write(files),
         item=item,
+        recipe=recipe,
         verdict=_one_line(verdict),
     )
 

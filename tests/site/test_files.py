@@ -7,21 +7,30 @@ import nbformat
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from playwright.sync_api import expect
 from tiny_book import AWKWARD_NAMES, ROOT, write_book
 
 from medianmodel.cli import main
 from medianmodel.publishing import numbering, sources
+from medianmodel.studies.outcomes import RECIPES
 
 GRID = "recipe,case,n,count,a,b,c,d,e,f,gm_mpm,gm_map,gm_mpm_missed,gm_map_missed,starred"
 SIMULATION = "recipe,scenario,rho,n,replicates,a,b,c,d,e,f"
 
 TARGETS = numbering.number(sources.chapters(ROOT))
 ITEMS = [
+    "Theorem 1",
     "Figure S.1",
     "Figure S.2",
+    "The weights",
     "The risk identities",
     "Conditions (1) to (4)",
-    *(f"Table S.{number}" for number in range(1, 7)),
+    "Table S.1",
+    "The grids",
+    *(f"Table S.{number}" for number in range(2, 5)),
+    "The simulation’s conclusions",
+    "Table S.5",
+    "Table S.6",
     "The annealer’s conditions",
     "The annealer’s lemmas",
 ]
@@ -71,6 +80,37 @@ def test_a_table_has_its_columns(site, name):
         assert set(table.scenario) == {"full", "sparse", "empty"}
 
 
+def test_every_csv_file_has_numbers_as_numbers_and_a_label_on_each_row(site):
+    dressed = re.compile(r"[-−]?[\d.]+(?:%|,\d{3}| ± |/\d| \(| \+ )")
+    faults = []
+    for path in sorted((site / "tables").glob("*.csv")):
+        table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        faults += [f"{path.name}: {cell}" for cell in table.to_numpy().flat if dressed.match(cell)]
+        if (table.iloc[:, 0] == "").any():
+            faults.append(f"{path.name}: a row has no label")
+    assert faults == []
+
+
+@pytest.mark.parametrize("number", [4, 5, 6])
+def test_a_table_that_comes_twice_has_both_verdicts_a_legend_and_its_marks(site, page, number):
+    page.goto((site / "book/supplements.html").as_uri() + f"#table-s-{number}")
+    section = page.locator(":target")
+    expect(section.locator(".verdict")).to_be_in_viewport(ratio=1)
+    expect(section.get_by_text("only the HPM is optimal")).to_be_in_viewport()
+    counts = re.findall(r"in (?:all|(\d+) of the) (\d+)", section.locator(".verdict").inner_text())
+    links = section.locator("a[href$='.csv']").all()
+    tables = section.locator("tbody").all()
+    for recipe, count, table, link in zip(RECIPES, counts, tables, links, strict=True):
+        rows = pd.read_csv(site / "book" / link.get_attribute("href"))
+        assert list(rows.recipe) == [recipe] * table.locator("tr").count()
+        differing = int(count[1]) - int(count[0] or count[1])
+        if number == 4:  # Its verdict counts entries, and the others count rows.
+            assert table.locator("td:not(:last-child) strong").count() == differing
+        else:
+            assert table.locator("tr:has(td:not(:last-child) strong)").count() == differing
+            assert table.locator("td:last-child strong").count() == differing
+
+
 def test_the_six_tables_compile_in_a_plain_document(site, tmp_path):
     assert len(pd.read_csv(site.parent / "tables/s1.csv")) >= 3
     assert "sparse" in set_tables(tmp_path, [site.parent / f"tables/s{k}.tex" for k in range(1, 7)])
@@ -81,7 +121,7 @@ def test_a_page_has_its_notebooks_numbers_and_a_download_for_each_item(site, pat
     page = (site / f"notebooks/{path.stem}.html").read_text(encoding="utf-8")
     shown = re.findall(r'class="(?:caption-number|eqno)">([^<]*?) ?<', page)
     assert sorted(shown) == sorted(str(one) for one in TARGETS.values() if one.file == path.name)
-    files = re.findall(r'href="\.\./([^"]+)" download', page)
+    files = re.findall(r'href="\.\./((?:tables|figures)/[^"]+)" download', page)
     assert len(files) == 2 * sum(name.startswith(("Table", "Figure")) for name in shown)
     assert all((site / file).stat().st_size for file in files)
 
@@ -105,7 +145,7 @@ def test_the_supplements_page_follows_the_home_page_and_has_every_item(site, pag
         assert item.locator("p:has-text('Derivation.') a").count(), name
         files = [link.get_attribute("href") for link in item.locator("a[download]").all()]
         endings = {".svg", ".pdf"} if name.startswith("Figure") else {".csv", ".tex"}
-        assert {file[-4:] for file in files} == endings, name
+        assert {file[-4:] for file in files} == endings or name == "The weights", name
         assert all((site / "book" / file).is_file() for file in files), name
         if "S." in name:
             assert set(item.locator(".caption-number").all_text_contents()) == {f"{name} "}
@@ -126,7 +166,7 @@ def test_the_pdf_has_every_solution_and_no_folded_code(site):
     cells = [cell for path in sources.chapters(ROOT) for cell in nbformat.read(path, 4).cells]
     assert text.count("Solution ") >= sum(cell.source.count("### Exercise") for cell in cells)
     assert "The explorer’s starting configuration" in text
-    for stray in ["page.setup()", "needs JavaScript", "??", ":::"]:
+    for stray in ["page.setup()", "needs JavaScript", "Run it yourself", "??", ":::"]:
         assert stray not in text
 
 

@@ -57,11 +57,17 @@ def test_few_replicates_decide_no_trend():
     assert set(overall.values()) == {"is undecided"}
 
 
+def test_a_few_data_sets_that_all_agree_are_no_verdict():
+    table = made_up(lambda *_: (0, 0, 100, 0, 0, 0), replicates=5)
+    assert conclusions.overall(conclusions.verdicts({"s6": table}))["mpm better"] == "is undecided"
+    assert conclusions.leaders(table).startswith("neither")
+
+
 def test_the_leader_is_named_at_each_correlation():
     def by_correlation(simplicity, rho, n):
         return (contrary if rho else as_claimed)(simplicity, rho, n)
 
-    expected = r"the MPM is ahead at $\rho = 0$; the HPM is ahead at $\rho = 0.5$"
+    expected = r"the MPM is ahead at $\rho = 0$, and the HPM is ahead at $\rho = 0.5$"
     assert conclusions.leaders(made_up(by_correlation)) == expected
     assert conclusions.leaders(made_up(as_claimed, 5)).startswith("neither is clearly ahead")
 

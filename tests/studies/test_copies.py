@@ -104,3 +104,12 @@ def test_independent_copies_multiply_g_and_push_a_strong_predictor_out():
     many = copies.independent_shares(x, y, 40, Uniform())
     assert many.each < 0.5 < copies.independent_shares(x, y, 2, Uniform()).each
     assert many.joint == pytest.approx(1)
+
+
+def test_a_trend_is_claimed_only_when_the_draws_show_it():
+    rng = np.random.default_rng(0)
+    level = [copies.closeness_trend(rng.binomial(4, 0.3, (10, 3)) / 4).sign for _ in range(300)]
+    assert np.count_nonzero(level) <= 5
+    assert copies.closeness_trend(rng.binomial(4, [0.1, 0.5, 0.8], (20, 3)) / 4).sign == 1
+    assert copies.closeness_trend(np.zeros((10, 2))).sign == 0
+    assert copies.closeness_trend(np.ones((10, 1))) is None

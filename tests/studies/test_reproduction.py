@@ -37,7 +37,7 @@ def test_the_grid_verdict_counts_entries():
 
 
 def test_the_simulation_verdict_counts_the_rows_that_were_printed():
-    rows = printed.load("s6").assign(replicates=1000)
+    rows = printed.load("s6").assign(recipe="printed", replicates=1000)
 
     def verdict(rows, **settings):
         return reproduction.simulation_verdict("s6", rows, Study(**settings))
@@ -45,6 +45,35 @@ def test_the_simulation_verdict_counts_the_rows_that_were_printed():
     assert verdict(rows) == "It matches the print in all 36 rows."
     assert "none of the 36 rows" in verdict(rows.assign(d=50))
     assert "all 12 rows that the two share" in verdict(rows.query("n == 10"))
-    assert "sheer noise" in verdict(rows.assign(replicates=10))
+    assert "sheer noise" in verdict(rows.assign(replicates=100))
+    assert "matches" not in verdict(rows.assign(replicates=1))
     assert "no longer applies" in verdict(rows.assign(n=20))
     assert "no longer applies" in verdict(rows, pattern="autoregressive")
+
+
+def test_repeats_are_blamed_only_when_they_explain_every_mismatch():
+    rows = printed.load("s5").assign(recipe="printed", replicates=1000)
+    repeats = rows.eval("scenario == 'sparse' and n == 50 and rho < 0.9")
+    rows.loc[repeats, ["a", "b"]] = 98, 2
+    assert "34 of the 36 rows. Where it does not" in reproduction.simulation_verdict("s5", rows)
+    rows.loc[0, ["a", "b"]] = 50, 50
+    assert "repeats" not in reproduction.simulation_verdict("s5", rows)
+
+
+def test_the_entries_that_were_moved_are_the_differences():
+    grid = grid_table("s4").query("recipe == 'printed'").reset_index(drop=True)
+    grid.loc[1, "gm_map"] += 0.01
+    grid.loc[2, "starred"] = "f"
+    assert reproduction.differences("s4", grid) == [set(), {"gm_map"}, {"f"}] + [set()] * 10
+    rows = printed.load("s6").assign(replicates=1000).head(3)
+    rows.loc[0, ["a", "d"]] += [-20, 20]
+    rows.loc[2, "n"] = 77
+    differing = reproduction.differences("s6", rows)
+    assert differing == [{"a", "d"}, set(), None]
+    shown = reproduction.marked(rows[["a", "b"]].map("{:g}".format), differing, {"a": "a"})
+    assert shown.fillna("").to_numpy().tolist() == [
+        ["**23.4**", "30.3", "**no**"],
+        ["100", "0", "yes"],
+        ["100", "0", ""],
+    ]
+    assert reproduction.differences("s6", rows, Study(g=4)) == [None] * 3

@@ -1,3 +1,4 @@
+import re
 from itertools import product
 from math import comb
 
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from scipy.stats import multivariate_t, zscore
+from tiny_book import ROOT
 
 from medianmodel.checks import InputError
 from medianmodel.studies import printed, simulation
@@ -224,6 +226,14 @@ def test_a_dask_cluster_gives_the_same_answer(tmp_path):
 def test_standard_errors_by_hand():
     table = pd.DataFrame([[100, 50, 10, 40, 0, 0, 0]], columns=["replicates", *COLUMNS])
     np.testing.assert_allclose(simulation.standard_errors(table), [[5, 3, 24**0.5, 0, 0, 0]])
+    assert simulation.standard_errors(table.assign(replicates=1)).isna().all(axis=None)
+
+
+def test_the_manuals_lasso_runs_and_prints_what_is_shown(capsys):
+    manual = (ROOT / "book/building.md").read_text("utf-8").partition("## Your own rule")[2]
+    code, shown = re.findall(r"^```\w+\n(.*?)^```", manual, re.M | re.S)[:2]
+    exec(code, {})
+    assert capsys.readouterr().out == shown
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import pandas as pd
 
 from medianmodel import checks
 from medianmodel.phrases import counted
+from medianmodel.studies.estimates import FEWEST
 from medianmodel.studies.outcomes import RECIPES
 from medianmodel.studies.printed import LIMIT
 from medianmodel.studies.simulation import SCENARIOS
@@ -50,7 +51,8 @@ def contrast(table: pd.DataFrame, plus: str, minus: str = "") -> pd.DataFrame:
     """For each row, the sum of the columns `plus` less that of the columns `minus`.
 
     A data set scores 1, −1 or 0. The variance of that score is floored at 1/N, so that a row in
-    which every data set scored alike is not taken to be free of error.
+    which every data set scored alike is not taken to be free of error. With fewer than `FEWEST`
+    data sets the error is NaN, and so no difference is clear.
 
     Returns:
         The `difference` and its standard `error`, by `scenario`, `rho` and `n`.
@@ -58,7 +60,7 @@ def contrast(table: pd.DataFrame, plus: str, minus: str = "") -> pd.DataFrame:
     up = table[list(plus)].sum(axis=1) / 100
     down = table[list(minus)].sum(axis=1) / 100
     count = table["replicates"]
-    variance = (up + down - (up - down) ** 2).clip(lower=1 / count)
+    variance = (up + down - (up - down) ** 2).clip(lower=1 / count).where(count >= FEWEST)
     estimates = {"difference": 100 * (up - down), "error": 100 * np.sqrt(variance / count)}
     return table[ROW].assign(**estimates).set_index(ROW)
 
@@ -74,20 +76,20 @@ def pooled(table: pd.DataFrame, plus: str, minus: str) -> pd.DataFrame:
     return pd.DataFrame({"difference": rows["difference"].mean(), "error": error})
 
 
-def leaders(table: pd.DataFrame) -> str:
+def leaders(table: pd.DataFrame, rival: str = "the HPM") -> str:
     """Which rule more often has the smaller risk, at each correlation of one recipe's rows.
 
     Returns:
-        Markdown, such as "the MPM is ahead at ρ = 0; the HPM is ahead at ρ = 0.9".
+        Markdown, such as "the MPM is ahead at ρ = 0, and the HPM is ahead at ρ = 0.9".
     """
     lead = _judged(pooled(table, "cf", "de"))
     places = {
         "the MPM is ahead": lead.index[lead["support"]],
-        "the HPM is ahead": lead.index[lead["oppose"]],
+        f"{rival} is ahead": lead.index[lead["oppose"]],
         "neither is clearly ahead": lead.index[~lead["support"] & ~lead["oppose"]],
     }
     clauses = [f"{words} {at_correlations(rhos)}" for words, rhos in places.items() if len(rhos)]
-    return "; ".join(clauses)
+    return series(clauses, last=", and ")
 
 
 def verdicts(tables: Mapping[str, pd.DataFrame], recipe: str = "stated") -> pd.DataFrame:

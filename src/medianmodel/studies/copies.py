@@ -14,6 +14,7 @@ from medianmodel.arrays import Floats
 from medianmodel.priors.g_prior import log_bayes_factor
 from medianmodel.priors.models import ModelPrior
 from medianmodel.studies import subset_fits
+from medianmodel.studies.estimates import Estimate
 
 
 class Shares(NamedTuple):
@@ -86,6 +87,25 @@ def independent_shares(x: Floats, y: Floats, m: int, model_prior: ModelPrior) ->
     stretched = (np.column_stack([held**0.5 * x[:, 0], x[:, 1:]]) for held in range(m + 1))
     log_factors = [independent_log_bayes_factors(design, y) for design in stretched]
     return _merge(np.column_stack(log_factors), model_prior)
+
+
+def closeness_trend(lost: Floats) -> Estimate | None:
+    """How much more often the MPM loses the predictor among the closest copies than the loosest.
+
+    `lost` (draws, correlations) is the share of each draw's fits in which it does, at rising
+    correlations. A draw uses the same noise for them all, so the comparison is paired.
+
+    Returns:
+        None if there is only one correlation. The error is at least the share of one draw.
+
+    >>> closeness_trend(np.array([[0, 1], [0, 0.5], [0.5, 0.5], [0, 0.5]]))
+    Estimate(mean=0.5, error=0.25)
+    """
+    draws, correlations = lost.shape
+    if correlations < 2:
+        return None
+    rise = lost[:, -1] - lost[:, 0]
+    return Estimate(float(rise.mean()), float(max(rise.std(ddof=1) / draws**0.5, 1 / draws)))
 
 
 def _merge(log_factors: Floats, model_prior: ModelPrior) -> Shares:

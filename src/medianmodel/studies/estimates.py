@@ -5,6 +5,9 @@ from typing import NamedTuple
 CLEAR = 3
 """Standard errors. A chapter makes many comparisons, so two would pass too many by chance."""
 
+FEWEST = 30
+"""With fewer data sets, a percentage is too far from normal for its error to support a verdict."""
+
 
 class Estimate(NamedTuple):
     """A `mean` and its Monte Carlo standard `error`.

@@ -3,12 +3,15 @@
 The chapter that rebuilds an item and the reproduction report both take its verdict from here.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
 from medianmodel import pair
 from medianmodel.pair.theorems import random_configurations
 from medianmodel.studies import printed
+from medianmodel.studies.estimates import FEWEST
 from medianmodel.studies.settings import SUPPLEMENT, Study
 from medianmodel.studies.wording import series, share
 
@@ -65,25 +68,79 @@ def departure(study: Study) -> str:
 
 def grid_verdict(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> str:
     """The verdict on one recipe's `rows` of Table `s2`, `s3` or `s4`."""
-    if study.departures():
-        return departure(study)
-    if name != "s4":
-        return "Our copy lacks this table's numbers, so there is no print to compare with."
-    if not printed.has_grid_sizes(rows):
-        return "The print no longer applies, because this run changes `sample_sizes`."
+    if reason := obstacle(name, rows, study):
+        return reason
     equal = printed.compare_grid(rows).to_numpy()
     return f"It matches the print in {share(equal.sum(), equal.size)} entries."
 
 
 def simulation_verdict(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> str:
     """The verdict on one recipe's `rows` of Table `s5` or `s6`."""
-    if study.departures():
-        return departure(study)
-    matches = printed.compare_simulation(rows, name)["matches"]
-    if matches.empty:
-        return "The print no longer applies, because it has none of this run's rows."
+    if reason := obstacle(name, rows, study):
+        return reason
+    compared = printed.compare_simulation(rows, name)
+    matches = compared["matches"]
     text = f"It matches the print in {share(matches.sum(), len(matches))} rows"
     text += "." if len(matches) == len(printed.load(name)) else " that the two share."
+    if 0 < len(printed.repeated_rows(compared)) == (~matches).sum():
+        text += " Where it does not, the print repeats the numbers of another row."
     if rows["replicates"].min() < printed.REPLICATES:
         text += " With so few data sets, a row can match through sheer noise."
     return text
+
+
+def obstacle(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> str:
+    """Why the `rows` of Table `s2` to `s6` cannot be compared with the print, if they cannot."""
+    if study.departures():
+        return departure(study)
+    if name in ("s2", "s3"):
+        return "Our copy lacks this table's numbers, so there is no print to compare with."
+    if name == "s4":
+        changed = "The print no longer applies, because this run changes `sample_sizes`."
+        return "" if printed.has_grid_sizes(rows) else changed
+    if printed.compare_simulation(rows, name).empty:
+        return "The print no longer applies, because it has none of this run's rows."
+    if rows["replicates"].min() < FEWEST:
+        return f"A comparison with the print needs at least {FEWEST} data sets a row."
+    return ""
+
+
+def differences(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> list[set[str] | None]:
+    """The columns in which each of one recipe's `rows` differs from the print.
+
+    Returns:
+        None for a row that cannot be compared. An asterisk counts as part of its entry.
+    """
+    if obstacle(name, rows, study):
+        return [None] * len(rows)
+    if name == "s4":
+        keys = ["case", "n"]
+        equal = printed.compare_grid(rows).droplevel("recipe")
+        ours = rows.set_index(keys)["starred"].to_dict()
+        theirs = printed.load(name).set_index(keys)["starred"].to_dict()
+        found = {
+            key: set(same.index[~same]) - {"starred"} | set(ours[key]) ^ set(theirs[key])
+            for key, same in equal.iterrows()
+        }
+    else:
+        keys = ["scenario", "rho", "n"]
+        compared = printed.compare_simulation(rows, name).set_index(keys)
+        found = {key: set(letters) for key, letters in compared["differing"].items()}
+    return [found.get(key) for key in rows[keys].itertuples(index=False, name=None)]
+
+
+def marked(
+    shown: pd.DataFrame, differing: Sequence[set[str] | None], heads: Mapping[str, str]
+) -> pd.DataFrame:
+    """A table of text with its `differences` in bold, and a last column on whether a row matches.
+
+    `heads` gives the head under which each compared column is shown.
+    """
+    if all(columns is None for columns in differing):
+        return shown
+    shown = shown.copy()
+    for column, head in heads.items():
+        differs = np.array([column in (columns or ()) for columns in differing])
+        shown[head] = shown[head].mask(differs, "**" + shown[head] + "**")
+    words = ["**no**" if columns else None if columns is None else "yes" for columns in differing]
+    return shown.assign(Match=np.array(words))

@@ -254,6 +254,10 @@ def simulate(
 
 
 def standard_errors(table: pd.DataFrame) -> pd.DataFrame:
-    """The Monte Carlo standard errors of a table's columns `a` to `f`, in percentage points."""
+    """The Monte Carlo standard errors of a table's columns `a` to `f`, in percentage points.
+
+    They are NaN for a row of one data set, from which no error can be estimated.
+    """
     cells = table[COLUMNS]
-    return (cells * (100 - cells)).div(table["replicates"], axis=0) ** 0.5
+    count = table["replicates"]
+    return (cells * (100 - cells)).div(count.where(count > 1), axis=0) ** 0.5
