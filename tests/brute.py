@@ -1,8 +1,10 @@
 """The posterior the slow way: one fit for each model, and quadrature. It shares no arithmetic
 with the library."""
 
+from collections import Counter
 from functools import cache
 from itertools import combinations
+from math import comb
 from types import SimpleNamespace
 
 import numpy as np
@@ -23,16 +25,16 @@ MODEL_PRIORS = {
 LOG_G, STEP = np.linspace(-40, 110, 7501, retstep=True)
 
 
-def evidence(prior, n, k, u):
-    """The log Bayes factor, and the first two moments of g/(1+g)."""
+def evidence(prior, n, k, u, k0=0):
+    """The log Bayes factor, and the first two moments of g/(1+g), beside k0 kept columns."""
     if k == 0:
         return 0.0, 0.0, 0.0
     if prior == "bic":
         return -n / 2 * np.log(u) - k / 2 * np.log(n), 1.0, 1.0
     if prior in ("g", "empirical-bayes"):
-        g = n if prior == "g" else max((1 - u) / k / (u / (n - 1 - k)) - 1, 0)
-        return _log_factor(n, k, u, g), g / (1 + g), (g / (1 + g)) ** 2
-    heights, s = _integrand(prior, n, k, u)
+        g = n if prior == "g" else max((1 - u) / k / (u / (n - 1 - k0 - k)) - 1, 0)
+        return _log_factor(n - k0, k, u, g), g / (1 + g), (g / (1 + g)) ** 2
+    heights, s = _integrand(prior, n, k, u, k0)
     return logsumexp(heights) + np.log(STEP), softmax(heights) @ s, softmax(heights) @ s**2
 
 
@@ -40,8 +42,8 @@ def _log_factor(n, k, u, g):
     return (n - 1 - k) / 2 * np.log1p(g) - (n - 1) / 2 * np.log1p(g * u)
 
 
-def _integrand(prior, n, k, u):
-    c = (1 + n) / (1 + k)
+def _integrand(prior, n, k, u, k0):
+    c = (1 + n) / (1 + k0 + k)
     g = np.exp(LOG_G) + (c - 1 if prior == "robust" else 0)
     density = {
         "hyper-g": lambda: np.log(0.5) - 1.5 * np.log1p(g),
@@ -49,14 +51,14 @@ def _integrand(prior, n, k, u):
         "zellner-siow": lambda: stats.invgamma.logpdf(g, 0.5, scale=n / 2),
         "robust": lambda: np.log(0.5 * c**0.5) - 1.5 * np.log1p(g),
     }[prior]()
-    return _log_factor(n, k, u, g) + density + LOG_G, g / (1 + g)
+    return _log_factor(n - k0, k, u, g) + density + LOG_G, g / (1 + g)
 
 
-def given_g(prior, n, k, u):
+def given_g(prior, n, k, u, k0):
     """The values of g/(1+g) that matter in one model, and their posterior probabilities."""
     if k == 0 or prior in ("g", "empirical-bayes", "bic"):
-        return np.array([evidence(prior, n, k, u)[1]]), np.ones(1)
-    heights, shrinkage = _integrand(prior, n, k, u)
+        return np.array([evidence(prior, n, k, u, k0)[1]]), np.ones(1)
+    heights, shrinkage = _integrand(prior, n, k, u, k0)
     weights = softmax(heights[::5])
     return shrinkage[::5][weights > 1e-9], weights[weights > 1e-9]
 
@@ -77,6 +79,7 @@ def posterior(
     max_size=None,
     heredity=None,
     weights=None,
+    max_columns=np.inf,
 ):
     """Every model's probability and risk, by its names, and the averages."""
     n = len(data)
@@ -90,37 +93,58 @@ def posterior(
     keep = set(keep)
     for _ in names:
         keep = keep.union(*(heredity.get(name, []) for name in keep))
-    free = [name for name in names if name not in keep]
-    sizes = range(1 + (len(free) if max_size is None else max_size))
-    each = {}
-    for chosen in (set(c) for size in sizes for c in combinations(free, size)):
-        model = tuple(name for name in names if name in chosen | keep)
-        if any(needed not in model for name in model for needed in heredity.get(name, [])):
-            continue
+
+    def least_squares(model):
         X = pd.concat([data[[]], *(columns[name] for name in model)], axis=1).astype(float)
         means = precision @ X / precision.sum()
         X = (X - means).mul(root, axis=0)
         lengths = np.sqrt((X**2).sum())
         unit = (X / lengths).to_numpy()
         basis = orth(unit, 1e-8) if model else unit
-        fit = basis @ (basis.T @ y)
-        rank = basis.shape[1]
-        u = (y - fit) @ (y - fit) / (y @ y)
-        log_factor, first, second = evidence(prior, n, rank, u)
-        solve = np.linalg.pinv(unit, 1e-8) / lengths.to_numpy()[:, None]
-        slopes = pd.Series(solve @ y, X.columns)
-        freedom = n - 1 - rank * (prior == "bic")
-        spread = y @ y * (first - second * (1 - u)) / max(freedom - 2, 1)
+        solve = pd.DataFrame(np.linalg.pinv(unit, 1e-8) / lengths.to_numpy()[:, None], X.columns)
+        return SimpleNamespace(
+            means=means, rank=basis.shape[1], fit=basis @ (y @ basis), solve=solve
+        )
+
+    base = least_squares(sorted(keep))
+    k0 = base.rank
+    total = (y - base.fit) @ (y - base.fit)
+    names = [name for name in names if name in keep or least_squares([*keep, name]).rank > k0]
+    free = [name for name in names if name not in keep]
+    sizes = range(1 + (len(free) if max_size is None else max_size))
+    subsets = [set(chosen) for size in sizes for chosen in combinations(free, size)]
+    subsets = [c for c in subsets if all(set(heredity.get(j, [])) & set(free) <= c for j in c)]
+    counts = Counter(map(len, subsets))
+    each = {}
+    for chosen in subsets:
+        if sum(columns[name].shape[1] for name in chosen) > max_columns:
+            continue
+        model = tuple(name for name in names if name in chosen | keep)
+        own = least_squares(model)
+        rank = own.rank - k0
+        u = (y - own.fit) @ (y - own.fit) / total
+        log_factor, first, second = evidence(prior, n, rank, u, k0)
+        # Given g, the estimates are the kept model's, plus a shrunk step towards least squares'.
+        start = base.solve.reindex(own.solve.index, fill_value=0.0)
+        step = own.solve - start
+        freedom = n - 1 - k0 - rank * (prior == "bic")
+        noise = total * (1 - first * (1 - u)) / max(freedom - 2, 1)
+        spread = total * (first - second * (1 - u)) / max(freedom - 2, 1)
         log_prior = log_prior_of(model_prior, chosen, free)
+        if model_prior == "beta-binomial":
+            log_prior += np.log(comb(len(free), len(chosen)) / counts[len(chosen)])
+        mean = start @ y + first * (step @ y)
+        variance = (second - first**2) * (step @ y) ** 2
+        variance += noise * (start**2).sum(axis=1) + spread * (step**2).sum(axis=1)
         each[model] = SimpleNamespace(
             log_prior=log_prior,
             score=log_factor + log_prior,
-            fit=first * fit,
-            first=first * slopes,
-            second=second * slopes**2 + spread * (solve**2).sum(axis=1),
-            means=means,
-            slopes=slopes,
-            covariance=solve @ solve.T,
+            fit=base.fit + first * (own.fit - base.fit),
+            first=mean,
+            second=mean**2 + variance,
+            means=own.means,
+            start=start.to_numpy(),
+            step=step.to_numpy(),
             freedom=freedom,
             rank=rank,
             u=u,
@@ -129,6 +153,7 @@ def posterior(
     fitted = list(each.values())
     scores = [model.score for model in fitted]
     probability = softmax(scores)
+    prior_probability = softmax([model.log_prior for model in fitted])
     mean = probability @ pd.DataFrame([model.first for model in fitted]).fillna(0)
     second = probability @ pd.DataFrame([model.second for model in fitted]).fillna(0)
     fits = np.array([model.fit for model in fitted])
@@ -140,12 +165,12 @@ def posterior(
         parts = []
         for model, share in zip(fitted, probability, strict=True):
             x = (row.reindex(model.means.index, fill_value=0) - intercept * model.means).to_numpy()
-            s, chance = given_g(prior, n, model.rank, model.u)
-            noise = y @ y * (1 - s * (1 - model.u)) / model.freedom
-            scale = noise * (
-                variance + intercept / precision.sum() + s * (x @ model.covariance @ x)
-            )
-            location = intercept * centre + s * (x @ model.slopes.to_numpy())
+            start, step = x @ model.start, x @ model.step
+            s, chance = given_g(prior, n, model.rank, model.u, k0)
+            noise = total * (1 - s * (1 - model.u)) / model.freedom
+            leverage = intercept / precision.sum() + start @ start + s * (step @ step)
+            scale = noise * (variance + leverage)
+            location = intercept * centre + start @ y + s * (step @ y)
             parts.append([share * chance, location, scale**0.5, 0 * s + model.freedom])
         share, location, scale, freedom = np.hstack(parts)
         return lambda x: share @ stdtr(freedom, (x - location) / scale.clip(1e-100))
@@ -153,9 +178,11 @@ def posterior(
     return SimpleNamespace(
         score=dict(zip(models, scores, strict=True)),
         probability=dict(zip(models, probability, strict=True)),
+        prior=dict(zip(models, prior_probability, strict=True)),
         risk=dict(zip(models, risks, strict=True)),
+        spread=probability @ risks,
         inclusion=probability @ holds,
-        prior_inclusion=softmax([model.log_prior for model in fitted]) @ holds,
+        prior_inclusion=prior_probability @ holds,
         sizes=np.bincount([len(model) - len(keep) for model in models], probability),
         coefficients=pd.DataFrame({"mean": mean, "sd": np.sqrt(second - mean**2)}),
         fit=centre + probability @ fits / root,

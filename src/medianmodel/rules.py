@@ -77,6 +77,11 @@ def optimal(risk: Floats, scale: float | Floats = 1.0) -> Bools:
     return np.asarray(distance <= least * (1 + TIE) + ROUNDING * np.asarray(scale)[..., None])
 
 
+def within_spread(risk: float | Floats, spread: float | Floats) -> Bools:
+    """Whether a risk is no more than the spread, but for rounding. The response has length 1."""
+    return np.asarray(np.sqrt(risk) <= np.sqrt(spread) * (1 + TIE) + ROUNDING)
+
+
 def relative_risks(risk: Floats, scale: float | Floats = 1.0) -> Floats:
     """Each risk over the least: 1 for an optimal model, and infinite above a least risk of 0."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

@@ -13,11 +13,10 @@ def test_one_model_with_a_huge_g_has_the_classical_interval_but_for_its_degrees_
     slopes, (rss,), *_ = np.linalg.lstsq(X, data.y)
     inverse = np.linalg.inv(X.T @ X)
     scale = np.sqrt(rss / (n - 1) * (1 + ((rows @ inverse) * rows).sum(axis=1)))
-    fit = mm.select(data, "y", keep=["x1", "x2"], prior=mm.GPrior(1e12))
+    fit = mm.select(data, "y", prior=mm.GPrior(1e12)).model(["x1", "x2"])
     found = fit.predict(new, interval=0.9)
     assert_allclose([found.lower, found.upper], stats.t.interval(0.9, n - 1, rows @ slopes, scale))
-    for result in (fit, fit.median):
-        assert_allclose(result.coefficients.sd, np.sqrt(rss / (n - 3) * inverse.diagonal()))
+    assert_allclose(fit.coefficients.sd, np.sqrt(rss / (n - 3) * inverse.diagonal()))
 
 
 def test_the_averages_interval_covers_draws_from_the_prior():

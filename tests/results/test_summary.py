@@ -19,7 +19,7 @@ def test_names_stay_text():
 
 def test_a_wide_result_shows_the_chosen_and_counts_the_rest():
     text = repr(mm.select(table(60, 100, [2, 2]), "y", max_size=2))
-    assert "\nx1 " in text and "88 less likely" in " ".join(text.split())
+    assert "\nx1 " in text and "97 other predictors" in " ".join(text.split())
     assert max(map(len, text.splitlines())) < 80
 
 
@@ -62,7 +62,7 @@ def test_a_wide_table_is_listed_by_inclusion_and_large_numbers_are_written_out()
     fit = mm.select(data.assign(y=571_000 + data.y), "y", max_size=2)
     lines = [line.split() for line in repr(fit).splitlines()]
     inclusion = [float(line[1]) for line in lines if line and line[0] in fit.inclusion]
-    assert len(inclusion) == 25 and inclusion == sorted(inclusion, reverse=True)
+    assert len(inclusion) == 3 and inclusion == sorted(inclusion, reverse=True)
     text = " ".join(repr(fit).split())
     assert "intercept 571,000" in text and "baseline: 'a' for 'site'" in text
     assert "is for prediction, and is not a finding" in text

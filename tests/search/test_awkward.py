@@ -145,7 +145,7 @@ def test_a_perfect_fit(prior, method):
 def test_more_columns_than_rows():
     data = table(14, 15)
     fit = select(data)
-    assert fit.max_size == 6 and noted(fit, "max_size is 6") and "Size limit: 6" in repr(fit)
+    assert fit.max_size == 6 and noted(fit, "max_size is 6") and "max_size is 6" in repr(fit)
     assert_finite(fit, data)
 
 

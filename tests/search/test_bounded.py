@@ -16,13 +16,17 @@ from medianmodel.search.core.fits import score_models
 from medianmodel.search.core.model_space import make_space
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.core.problem import make_problem
+from medianmodel.search.core.reduction import reduce
 
 AMPLE = 10**7
 
 
-def random_space(rng, p):
+def random_space(rng, widths):
     """Any prior by size, with or without a size limit, named odds and heredity."""
-    sizes = np.arange(1 + (p if rng.random() < 0.6 else rng.integers(p + 1)))
+    p = len(widths)
+    sizes = np.arange(1 + p)
+    costs = widths if rng.random() < 0.5 else np.ones(p, int)
+    budget = costs.sum() if rng.random() < 0.6 else rng.integers(costs.sum() + 1)
     by_size = [0.0 * sizes, BetaBinomial().log_prior(sizes, p), 3 * rng.normal(size=len(sizes))]
     log_odds = 3 * rng.normal(size=p) * (rng.random(p) < rng.choice([0, 0.4]))
     needs = [set() for _ in range(p)]
@@ -31,7 +35,7 @@ def random_space(rng, p):
     for place, predictor in enumerate(order):
         for needed in order[:place][rng.random(place) < density].tolist():
             needs[predictor] |= {needed, *needs[needed]}
-    return make_space(by_size[rng.integers(3)], log_odds, needs)
+    return make_space(by_size[rng.integers(3)], log_odds, needs, costs, budget)
 
 
 def random_problem(seed):
@@ -54,8 +58,11 @@ def random_problem(seed):
     table /= np.linalg.norm(table, axis=0)
     vectors = np.linalg.qr(table, mode="r").T.copy()
     prior = as_prior(list(PRIORS)[seed % len(PRIORS)])
-    space = random_space(rng, p)
-    return make_problem(vectors[:-1], vectors[-1], np.zeros(q), widths, space, prior, n)
+    reduced = reduce(vectors[:-1], vectors[-1], 0.0, np.zeros(q), q - widths.sum(), n)
+    carried = reduced.kept.carry_coefficients(np.zeros(q))
+    density = prior.density(n, reduced.kept_rank)
+    space = random_space(rng, widths)
+    return make_problem(reduced.columns, reduced.response, widths, carried, space, density)
 
 
 class Listed:

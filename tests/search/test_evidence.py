@@ -12,8 +12,8 @@ def one_model(n, k, u, prior):
     noise = np.random.default_rng(0).normal(size=(n, k + 1))
     basis = np.linalg.qr(noise - noise.mean(axis=0))[0]
     y = (1 - u) ** 0.5 * basis[:, 0] + u**0.5 * basis[:, k]
-    kept = [f"x{j + 1}" for j in range(k)]
-    return mm.select(basis[:, :k], y, prior=prior, keep=kept).highest
+    names = [f"x{j + 1}" for j in range(k)]
+    return mm.select(basis[:, :k], y, prior=prior, max_size=0).model(names)
 
 
 @pytest.mark.parametrize("prior", brute.PRIORS)

@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import medianmodel as mm
+from medianmodel.entry_points.options import Options
+from medianmodel.entry_points.preparing import prepare
 from medianmodel.search.core import counting
 
 
@@ -55,7 +57,7 @@ def test_relabelling_and_shifting_change_no_probability(terms, seed):
 @pytest.mark.parametrize("max_size", [None, 6])
 @pytest.mark.parametrize("seed", range(4))
 def test_blocks_and_pieces_agree_with_the_list_of_models(seed, max_size, monkeypatch):
-    monkeypatch.setattr("medianmodel.search.posterior.MOST_LISTING_WORK", 0)
+    monkeypatch.setattr("medianmodel.search.exact.planning.MOST_LISTING_WORK", 0)
     monkeypatch.setattr("medianmodel.search.exact.enumeration.LANE", 1e-4)  # many pieces
     rng = np.random.default_rng(seed)
     fit = mm.select(
@@ -83,7 +85,7 @@ def test_counts_and_prior_inclusion_agree_with_listing(seed):
     subsets = (set(c) for size in range(max_size + 1) for c in combinations(needs, size))
     allowed = [model for model in subsets if all(model >= set(needs[name]) for name in model)]
     assert fit.model_count == len(allowed)
-    prior = np.array([1 / comb(9, len(model)) for model in allowed])
+    prior = np.array([1 / sum(len(other) == len(model) for other in allowed) for model in allowed])
     holds = [[name in model for name in fit.inclusion.index] for model in allowed]
     assert_allclose(fit.prior_inclusion, prior @ holds / prior.sum(), atol=1e-12)
 
@@ -101,6 +103,71 @@ def test_a_count_that_takes_too_long_is_a_lower_bound(monkeypatch):
     rough = mm.select(data, formula="y ~ (.)**3")
     assert not rough.counted and rough.model_count < exact.model_count and "over" in repr(rough)
     assert_allclose(rough.prior_inclusion, expected, atol=0.012)
+
+
+@pytest.mark.parametrize("terms", ["(.)**2", "(.)**3"])
+def test_estimated_counts_are_near_the_exact_ones(terms, monkeypatch):
+    space = prepare(brute.table(200, 6), f"y ~ {terms}", Options()).problem.space
+    exact = counting.log_counts_by_size(space)
+    assert exact[2] == pytest.approx(np.log(comb(6, 2)))
+    monkeypatch.setattr(counting, "MOST_WORK", 30)
+    estimated = counting.log_counts_by_size(space)
+    assert 0 < np.abs(estimated - exact).max() < 0.3
+
+
+def test_under_heredity_the_size_keeps_its_law():
+    every = mm.select(mm.load("warpbreaks"), "breaks ~ wool * tension").all_models()
+    prior = every.probability / np.exp(every.log_bayes_factor)
+    assert_allclose(
+        prior / prior.sum(), every["size"].map({0: 1 / 4, 1: 1 / 8, 2: 1 / 4, 3: 1 / 4})
+    )
+
+
+def test_plain_effects_bring_few_false_interactions():
+    fits = [
+        mm.select(brute.table(60, 6, [0.6] * 6, rho=0, seed=seed), "y ~ (.)^2")
+        for seed in range(25)
+    ]
+    assert not any(len(fit.highest.variables) == 21 for fit in fits)
+    assert np.mean([sum(":" in name for name in fit.median.variables) for fit in fits]) < 1.2
+
+
+def test_an_interaction_is_compared_with_its_main_effects():
+    fit = mm.select(mm.load("warpbreaks"), "breaks ~ wool * tension")
+    assert fit.inclusion_bayes_factor["wool:tension"] == pytest.approx(2.3658, abs=1e-4)
+
+
+@pytest.mark.parametrize("scenario", [name for name in brute.SCENARIOS if "heredity" in name])
+def test_inclusion_bayes_factors_compare_matched_models(scenario, route):
+    data, options = brute.scenario(scenario)
+    fit = mm.select(data, "y", **options)
+    slow = brute.posterior_of(scenario)
+    for name, factor in fit.inclusion_bayes_factor.items():
+        needs = set(fit.needs.get(name, ()))
+        matched = [
+            model
+            for model in slow.prior
+            if needs <= set(model) and not any(name in fit.needs.get(j, ()) for j in model)
+        ]
+        sides = [[model for model in matched if (name in model) == side] for side in (True, False)]
+        if all(sides):
+            inside, outside = (
+                sum(map(slow.probability.get, side)) / sum(map(slow.prior.get, side))
+                for side in sides
+            )
+            assert factor == pytest.approx(inside / outside, rel=1e-6)
+        else:
+            assert np.isnan(factor)
+
+
+def test_a_main_effect_means_the_same_with_and_without_its_interaction():
+    data = brute.table(60, 2, [2, 1]).eval("y = y + 0.3 * x1 * x2")
+    fit, moved = (mm.select(data.assign(x2=data.x2 + shift), "y ~ x1 * x2") for shift in (0, 50))
+    table = moved.coefficient_table()
+    assert_allclose(table.loc["x1"], fit.coefficient_table().loc["x1"], atol=1e-6)
+    assert table.upper["x1"] - table.lower["x1"] < 1
+    assert table.centre["x2"] == pytest.approx(data.x2.mean() + 50)
+    assert moved.to_dict()["centres"] == moved.highest.centres == table.centre.dropna().to_dict()
 
 
 def test_heredity_lets_auto_enumerate_many_terms():

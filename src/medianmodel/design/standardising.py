@@ -3,32 +3,52 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dger
 from scipy.linalg.lapack import dtpqrt
 
-from medianmodel.arrays import Floats
+from medianmodel.arrays import Bools, Floats, Ints
+from medianmodel.checks import InputError
 from medianmodel.design.design import Design
+from medianmodel.phrases import quoted
+
+_SINGLE_ROUNDING = 8 * 2.0**-24
+"""The relative error of a value held in single precision, after a few sums."""
+
+_MOST_ROUNDING = 1e-4
+"""A column that storage has moved by more than this share of its length is taken as it is."""
+
+_GREATEST = 1e290
+"""Beyond this, or below its inverse, results overflow or vanish."""
 
 
-class Standardised(NamedTuple):
-    """The q columns and the response, as vectors of length 1 with the data's inner products."""
+class Scales(NamedTuple):
+    """What turns standardised values back into the data's own."""
 
-    columns: Floats
-    """(q, r), where r is at most q + 1 and at most the number of rows."""
-    response: Floats
-    """(r,)"""
     column_means: Floats
     column_lengths: Floats
     """After centring, in the data's units."""
+    rounding: Floats
+    """The most by which single precision has moved each column, as a share of that length."""
     response_mean: float
     response_length: float
     mean_weight: float
     """The weights were divided by this."""
 
+    def of(self, columns: Ints, share: float) -> "Scales":
+        """For these columns, and for a response with this share of the length."""
+        return self._replace(
+            column_means=self.column_means[columns],
+            column_lengths=self.column_lengths[columns],
+            rounding=self.rounding[columns],
+            response_length=self.response_length * share,
+        )
 
-def standardise(design: Design) -> Standardised:
-    """The rotation is a QR factorisation, a slab of rows at a time.
 
-    Cross-products would square the condition number.
+def standardise(design: Design, order: Ints) -> tuple[Floats, Floats, Scales]:
+    """The columns in this order, (q, r), and the response, with the data's inner products.
+
+    Each has length 1, and r is at most q + 1 and at most the number of rows. The rotation is a QR
+    factorisation, a slab of rows at a time. Cross-products would square the condition number.
     """
     X = design.X
     y = design.y
@@ -37,8 +57,10 @@ def standardise(design: Design) -> Standardised:
     given = np.ones(n) if design.weights is None else design.weights
     mean_weight = float(given.max() * (given / given.max()).mean())
     roots = np.sqrt(given / mean_weight)
-    rough = np.append(X.mean(axis=0), y.mean())
-    unit = np.append(np.ptp(X, axis=0), np.ptp(y))
+    with np.errstate(all="ignore"):
+        rough = np.append(X.mean(axis=0), y.mean())
+        unit = np.append(np.ptp(X, axis=0), np.ptp(y))
+        _refuse_extremes(design, unit)
 
     def with_intercept(rows: slice) -> Floats:
         """Regressing on it weights the means, and recovers what a large offset rounds away."""
@@ -52,9 +74,9 @@ def standardise(design: Design) -> Standardised:
         return slab
 
     if n <= width:
-        scaled = with_intercept(slice(None))[:, 1:]
-        remainder = roots @ scaled / n
-        factor = scaled - np.outer(roots, remainder)
+        factor = with_intercept(slice(None))[:, 1:]
+        remainder = roots @ factor / n
+        factor = dger(-1.0, roots, remainder, a=factor, overwrite_a=True)
     else:
         triangle = np.zeros((1 + width, 1 + width), order="F")
         height = max(4 * width, 2**16 // width)
@@ -64,16 +86,42 @@ def standardise(design: Design) -> Standardised:
             triangle = dtpqrt(0, panel, triangle, slab, overwrite_a=True, overwrite_b=True)[0]
         remainder = triangle[0, 1:] / triangle[0, 0]
         factor = triangle[1:, 1:]
-    lengths = np.linalg.norm(factor, axis=0)
-    vectors = np.ascontiguousarray((factor / lengths).T)
+    lengths = np.sqrt(np.einsum("ij,ij->j", factor, factor))
+    factor /= lengths
     means = rough + remainder * unit
     lengths *= unit
-    return Standardised(
-        columns=vectors[:-1],
-        response=vectors[-1],
+    magnitudes = np.hypot(1, means[:-1] / lengths[:-1] * n**0.5)
+    scales = Scales(
         column_means=means[:-1],
         column_lengths=lengths[:-1],
+        rounding=np.minimum(_SINGLE_ROUNDING * magnitudes, _MOST_ROUNDING) * _is_single(X),
         response_mean=float(means[-1]),
         response_length=float(lengths[-1]),
         mean_weight=mean_weight,
     )
+    return np.ascontiguousarray(factor.T[order]), factor[:, -1].copy(), scales
+
+
+def _is_single(X: Floats) -> Bools:
+    """Which columns were rounded to single precision, as Stata's are, whatever holds them now.
+
+    Their values fit in 24 bits, and some need nearly all. Whole numbers that fit are exact.
+    """
+    values = X[:: len(X) // 256 + 1]
+    bits = values.view(np.int64)
+    fits = ~(bits & (2**29 - 1)).any(axis=0)
+    single = np.asarray(fits & (bits & (2**31 - 1)).any(axis=0))
+    suspects = values[:, single]
+    single[single] = ((suspects % 1 != 0) | (np.abs(suspects) > 2**24)).any(axis=0)
+    return single
+
+
+def _refuse_extremes(design: Design, ranges: Floats) -> None:
+    """Risks are in the response's units squared, and slopes in those units over a column's."""
+    sizes = np.append(ranges[-1] / ranges[:-1], ranges[-1] ** 2)
+    if len(extreme := np.flatnonzero(~(np.abs(np.log(sizes)) < np.log(_GREATEST)))):
+        name = [*design.columns, design.response][extreme[-1]]
+        raise InputError(
+            f"{quoted(name)} has a range of {ranges[extreme[-1]]:.1e}, which is too extreme to "
+            "compute with: multiply it by a power of ten that brings it near 1"
+        )

@@ -13,6 +13,7 @@ from medianmodel.entry_points.preparing import given_starts, prepare
 from medianmodel.results.best_found import HighestModel, make_highest, trace_table
 from medianmodel.search import choosing
 from medianmodel.search.bounded import proof
+from medianmodel.search.bounded.tree import MOST_COLUMNS
 from medianmodel.search.core.fits import score_models
 from medianmodel.search.core.parallel import Workers, single_blas_thread
 from medianmodel.search.local import annealing
@@ -76,9 +77,9 @@ def highest_model(
         checks.whole(name, 1 if value is None else value, 1)
     named = prepare(data, response, settings)
     problem = named.problem
-    if method == "bound" and len(problem.columns) > proof.MOST_COLUMNS:
+    if method == "bound" and len(problem.columns) > MOST_COLUMNS:
         raise InputError(
-            f"method='bound' takes up to {proof.MOST_COLUMNS} columns, and there are "
+            f"method='bound' takes up to {MOST_COLUMNS} columns, and there are "
             f"{len(problem.columns):,}: use method='anneal'"
         )
     workers = Workers(settings.executor, settings.progress)

@@ -53,7 +53,9 @@ class Options:
     )
     keep: Sequence[str] = field(
         default=(),
-        metadata=_help("Predictors that are in every model. The model prior does not count them."),
+        metadata=_help(
+            "Predictors that are in every model, with a flat prior as the intercept has."
+        ),
     )
     drop: Sequence[str] = field(default=(), metadata=_help("Columns to leave out."))
     categorical: Sequence[str] = field(
@@ -81,7 +83,7 @@ class Options:
         default=None,
         metadata=_help(
             "The most predictors in a model, besides the kept. With more than n - 3 columns, the "
-            "default is (n - 1) // 2."
+            "default allows as many free columns as half the degrees of freedom."
         ),
     )
     seed: int = field(default=0, metadata=_help("Seeds any random search."))

@@ -1,12 +1,12 @@
-"""Priors on a model's coefficients. The intercept and log σ have flat priors under all of them.
+"""Priors on a model's free coefficients. The intercept, the kept ones and log σ have flat priors.
 
-To add one, give it a `Kind` and a class here, and its formula in `search/core`: in `evidence.py`
-if it has a closed form, or in `mixtures.py` if it is a density for g.
+To add one, give it a `Kind` and a class here. Its formula goes in `mixtures.py` if it is a density
+for g, and otherwise in the selector's `evidence.py`.
 """
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from medianmodel import checks
 
@@ -16,11 +16,32 @@ class Kind(IntEnum):
 
     FIXED_G = auto()
     HYPER_G = auto()
-    HYPER_G_N = auto()
     ZELLNER_SIOW = auto()
     ROBUST = auto()
     EMPIRICAL_BAYES = auto()
     BIC = auto()
+
+
+class Density(NamedTuple):
+    """A prior as plain numbers, for one table."""
+
+    kind: int
+    n: float
+    freedom: float
+    """The rows, less 1 for the intercept and less the rank of the kept columns."""
+    g: float = 0.0
+    """Its value, if it is fixed."""
+    scale: float = 0.0
+    """The size of g under its density, if it has one."""
+    tail_power: float = 0.0
+    """The a in that density's tail, g^(-a/2)."""
+    freedom_per_column: float = 0.0
+    """What each free column takes from the degrees of freedom of a model's intervals."""
+
+    @property
+    def is_mixture(self) -> bool:
+        """Whether g has a density, over which the Bayes factor is integrated."""
+        return self.scale > 0
 
 
 @dataclass(frozen=True)
@@ -29,16 +50,18 @@ class Prior:
 
     name: ClassVar[str]
     kind: ClassVar[Kind]
-    is_mixture: ClassVar[bool] = False
-    """Whether g has a density, over which the Bayes factor is integrated."""
 
-    def parameter(self, n: int) -> float:
-        """The value of g, or the power a in the tail g^(-a/2) of its density."""
-        return 3.0
+    def density(self, n: int, kept_rank: int = 0) -> Density:
+        """The prior for n rows, beside kept columns of this rank."""
+        numbers = {name: float(value) for name, value in self._numbers(n).items()}
+        return Density(int(self.kind), float(n), float(n - 1 - kept_rank), **numbers)
 
     def describe(self, n: int) -> str:
         """The prior as a text that `select` accepts."""
-        return f"{self.name}({self.parameter(n):.15g})" if vars(self) else self.name
+        return self.name
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -57,8 +80,11 @@ class GPrior(Prior):
         if self.g is not None:
             checks.number("g", self.g, 0, strict=True)
 
-    def parameter(self, n: int) -> float:
-        return float(n if self.g is None else self.g)
+    def describe(self, n: int) -> str:
+        return f"{self.name}({self.density(n).g:.15g})"
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {"g": n if self.g is None else self.g}
 
 
 @dataclass(frozen=True)
@@ -68,36 +94,61 @@ class HyperG(Prior):
     a: float = 3.0
     name = "hyper-g"
     kind = Kind.HYPER_G
-    is_mixture = True
 
     def __post_init__(self) -> None:
         checks.number("a", self.a, 2, 1000, strict=True)
 
-    def parameter(self, n: int) -> float:
-        return float(self.a)
+    def describe(self, n: int) -> str:
+        return f"{self.name}({self.a:.15g})"
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {"scale": 1, "tail_power": self.a}
 
 
 class HyperGN(HyperG):
     """g/n has the hyper-g density."""
 
     name = "hyper-g-n"
-    kind = Kind.HYPER_G_N
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {"scale": n, "tail_power": self.a}
 
 
+@dataclass(frozen=True)
 class ZellnerSiow(Prior):
-    """g ~ InvGamma(1/2, n/2), which makes the coefficients Cauchy. This is the default."""
+    """g ~ InvGamma(1/2, n·scale²/2), which makes the coefficients Cauchy. This is the default.
 
+    The `scale` lies between 0.001 and 1000. JASP and the R package BayesFactor use 0.354.
+
+    >>> ZellnerSiow(scale=0.354).describe(n=50)
+    'zellner-siow(0.354)'
+    """
+
+    scale: float = 1.0
     name = "zellner-siow"
     kind = Kind.ZELLNER_SIOW
-    is_mixture = True
+
+    def __post_init__(self) -> None:
+        checks.number("scale", self.scale, 0.001, 1000)
+
+    def describe(self, n: int) -> str:
+        return self.name if self.scale == 1 else f"{self.name}({self.scale:.15g})"
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {"scale": n * self.scale**2, "tail_power": 3}
 
 
 class Robust(Prior):
-    """g has density √c·(1+g)^(-3/2)/2 above c - 1, where c = (1+n)/(1+k) (Bayarri and others)."""
+    """g has density √c·(1+g)^(-3/2)/2 above c - 1, where c = (1+n)/(1+k) (Bayarri and others).
+
+    Here k is the rank of all the model's columns, the kept ones included.
+    """
 
     name = "robust"
     kind = Kind.ROBUST
-    is_mixture = True
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {"scale": n, "tail_power": 3}
 
 
 class EmpiricalBayes(Prior):
@@ -112,6 +163,9 @@ class BIC(Prior):
 
     name = "bic"
     kind = Kind.BIC
+
+    def _numbers(self, n: int) -> dict[str, float]:
+        return {"freedom_per_column": 1}
 
 
 PRIORS = {
@@ -139,5 +193,6 @@ def as_prior(prior: str | Prior) -> Prior:
     if isinstance(prior, Prior):
         return prior
     if isinstance(prior, str):
-        prior = OTHER_SPELLINGS.get(prior.lower(), prior.lower())
+        name, bracket, numbers = prior.lower().partition("(")
+        prior = OTHER_SPELLINGS.get(name, name) + bracket + numbers
     return checks.named("prior", prior, PRIORS)

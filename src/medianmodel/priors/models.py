@@ -111,13 +111,12 @@ def describe(model_prior: ModelPrior) -> str:
 
 
 def log_prior_by_size(model_prior: ModelPrior, p: int, max_size: int) -> Floats:
-    """The checked log prior of one model of each size, up to the largest size that it allows."""
+    """The checked log prior of one model of each size, up to `max_size`."""
     values = np.asarray(model_prior.log_prior(np.arange(max_size + 1), p), dtype=float)
     if values.shape not in [(), (max_size + 1,)] or not (values < np.inf).all():
         raise InputError("model_prior.log_prior must give a number, or -inf, for each size")
     values = np.broadcast_to(values, max_size + 1)
-    possible = np.flatnonzero(values > -np.inf)
-    if not len(possible):
+    if not (values > IMPOSSIBLE).any():
         raise InputError(f"model_prior gives no probability to sizes from 0 to {max_size}")
     # A finite floor lets a chain that starts at an impossible size compare it with the next.
-    return np.asarray(values[: possible[-1] + 1].clip(IMPOSSIBLE))
+    return np.asarray(values.clip(IMPOSSIBLE))

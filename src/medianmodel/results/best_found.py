@@ -52,11 +52,12 @@ def make_highest(
 ) -> HighestModel:
     """The first of the models that tie for the best score found."""
     fitted = make_fitted(named, equals[0], proved=False)
-    importance = np.bincount([j for model in equals for j in model], minlength=len(named.free))
-    told = [*named.notes, *remarks.about_the_best(named, equals, importance.astype(float))]
-    gap = None if proof is None else max(proof.ceiling - fitted.log_posterior, 0.0)
+    told = [*named.notes, *remarks.about_the_best(named, equals)]
+    gap = None if proof is None else proof.gap(fitted.log_posterior)
     proved = gap is not None and gap <= tie_margin(named.problem)
-    if proof and not proved:
+    if proof and proof.in_doubt:
+        told.append(remarks.IN_DOUBT)
+    elif proof and not proved:
         told.append(
             note(
                 f"The budget of {proof.nodes:,} nodes is spent, and this model is not proved: "

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from medianmodel.arrays import Floats
 from medianmodel.results.named_problem import NamedProblem
 from medianmodel.search.averaging import of_posterior
-from medianmodel.search.averaging.terms import INTERCEPT, Terms, draw_terms
+from medianmodel.search.averaging.terms import Terms, draw_terms
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.posterior import Posterior
 
@@ -19,7 +18,7 @@ class CoefficientPosterior:
         self._found = found
         self._mixture = of_posterior.for_coefficients(found, workers)
         self._terms = Terms(found.problem, self._mixture)
-        self._inclusion = self._by_term(found.inclusion)
+        self._inclusion = found.problem.by_term(1.0, found.inclusion)
 
     def table(self, level: float) -> pd.DataFrame:
         """See `Selection.coefficient_table`."""
@@ -31,10 +30,7 @@ class CoefficientPosterior:
                 for term, inclusion in enumerate(self._inclusion)
             ]
         )
-        # The intercept is positive when its term is above minus the response's mean.
-        zero = -named.standard.response_mean / named.standard.response_length
-        positive[INTERCEPT] = np.clip(1 - self._terms[INTERCEPT].at(np.array([zero]))[0][0], 0, 1)
-        held = self._by_term(of_posterior.held(self._found))
+        held = named.problem.by_term(1.0, of_posterior.held(self._found))
         held[held == 0] = np.nan
         if_in = moments._replace(first=moments.first / held, second=moments.second / held)
         table = named.coefficients(moments)
@@ -45,7 +41,7 @@ class CoefficientPosterior:
         table[["mean_if_in", "sd_if_in"]] = named.coefficients(if_in)
         table["positive_if_in"] = 0.0
         table.iloc[named.term_places, -1] = positive
-        return table
+        return named.with_centres(table)
 
     def density(self, name: str) -> "pd.Series[float]":
         """See `Selection.coefficient_density`."""
@@ -57,21 +53,14 @@ class CoefficientPosterior:
         low, high, _ = term._replace(share=1.0).summary(1.0, 0.0005)
         x = np.linspace(low, high, 401)
         density = self._inclusion[terms[0]] * term.at(x)[1].clip(0) / named.units[place]
-        values = x * named.units[place] + (place == 0) * named.standard.response_mean
+        values = x * named.units[place]
         return pd.Series(density, pd.Index(values, name=name), name="density")
 
     def draws(self, count: int, rng: np.random.Generator) -> pd.DataFrame:
         """See `Selection.draws`."""
         named = self._named
-        standard = named.standard
+        scales = named.scales
         terms, sigma = draw_terms(self._found.problem, self._mixture, count, rng)
         table = pd.DataFrame(named.in_units(terms), columns=named.coefficient_names)
-        table[named.unused_name("sigma")] = (
-            sigma * standard.response_length * standard.mean_weight**0.5
-        )
+        table[named.unused_name("sigma")] = sigma * scales.response_length * scales.mean_weight**0.5
         return table
-
-    def _by_term(self, by_predictor: Floats) -> Floats:
-        problem = self._found.problem
-        carried = np.ones(len(problem.carried.base))
-        return np.append(carried, np.repeat(by_predictor, problem.widths))

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from medianmodel import checks
 from medianmodel.arrays import Floats
 from medianmodel.results.named_problem import NamedProblem
 from medianmodel.results.prediction import Prediction, predict
 from medianmodel.search.averaging.of_posterior import of_one_model
+from medianmodel.search.averaging.terms import Terms
 from medianmodel.search.core.fits import average_moments, fit_models
 from medianmodel.search.core.models import Model, pack
 
@@ -21,7 +23,8 @@ class FittedModel:
 
     Attributes:
         variables: The names of its predictors, kept ones included, in the data's order.
-        log_bayes_factor: The natural log of its Bayes factor against the intercept alone.
+        log_bayes_factor: The natural log of its Bayes factor against the model of the intercept
+            and the kept predictors.
         log_posterior: That, plus the log of its prior probability before any model is ruled out.
         probability: Its posterior probability. It is 0 if it breaks heredity or the size limit.
         risk: The mean squared distance, over the rows, between its fit and the average.
@@ -41,6 +44,35 @@ class FittedModel:
     _named: NamedProblem
     _model: Model
     _slopes: Floats
+
+    @property
+    def centres(self) -> dict[str, float]:
+        """What is taken from each column before it enters an interaction."""
+        return dict(self._named.centres)
+
+    def coefficient_table(self, level: float = 0.95) -> pd.DataFrame:
+        """This model's coefficients, as if it were certain to be the right one.
+
+        Returns:
+            Each one's `mean`, `sd`, and equal-tailed credible limits `lower` and `upper`. Where
+            there are `centres`, a column `centre` gives them.
+
+        Example:
+            >>> import medianmodel as mm
+            >>> fit = mm.select(mm.load("hald"), "y")
+            >>> fit.highest.coefficient_table().loc["x1"].round(2).tolist()
+            [1.46, 0.14, 1.16, 1.74]
+        """
+        checks.number("level", level, 0, 1, strict=True)
+        named = self._named
+        problem = named.problem
+        terms = Terms(problem, of_one_model(problem, self._model))
+        held = problem.by_term(1.0, np.isin(np.arange(problem.p), self._model).astype(float))
+        limits = np.zeros((2, problem.terms))
+        for term in np.flatnonzero(held).tolist():
+            limits[:, term] = terms[term].summary(1.0, (1 - level) / 2)[:2]
+        lower, upper = (pd.Series(side, named.coefficient_names) for side in named.in_units(limits))
+        return named.with_centres(self.coefficients.assign(lower=lower, upper=upper))
 
     def predict(
         self,
@@ -63,6 +95,7 @@ class FittedModel:
             "risk": self.risk,
             "proved": self.proved,
             "coefficients": self.coefficients.to_dict("index"),
+            **({"centres": self.centres} if self._named.centres else {}),
         }
 
     def __repr__(self) -> str:
@@ -92,7 +125,7 @@ def make_fitted(
         log_posterior=log_factor + float(problem.space.log_prior(packed)[0]),
         probability=probability,
         risk=risk,
-        r_squared=float(max(1 - ratings.unexplained[0], 0)),
+        r_squared=float(max(1 - named.left_by_kept * ratings.unexplained[0], 0)),
         coefficients=named.coefficients(moments, model),
         proved=proved,
         _named=named,

@@ -56,7 +56,7 @@ def make_median(named: NamedProblem, bounds: Bounds) -> MedianModel:
     }
     told = [
         *named.notes,
-        *remarks.about_the_best(named, [bounds.highest], bounds.guess),
+        *remarks.about_the_best(named, [bounds.highest]),
         *remarks.about_the_median(named, model),
         *_about_the_bounds(bounds, undecided),
     ]
@@ -79,6 +79,8 @@ def _about_the_bounds(bounds: Bounds, undecided: tuple[str, ...]) -> list[Note]:
                 "Raise the budget to narrow them, or use select for estimates."
             )
         )
+    elif bounds.ending == "doubt":
+        return [remarks.IN_DOUBT]
     elif bounds.ending == "rounding":
         told.append(note(f"Rounding error allows no width below about {bounds.width:.1g}."))
     if undecided:

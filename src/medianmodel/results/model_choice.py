@@ -1,7 +1,7 @@
 """The result of `select`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from medianmodel import checks
-from medianmodel.arrays import Floats
 from medianmodel.checks import InputError
+from medianmodel.design.design import Design
 from medianmodel.notes import Note
 from medianmodel.phrases import listed, require_known
 from medianmodel.results import remarks, summary
 from medianmodel.results.coefficient_posterior import CoefficientPosterior
+from medianmodel.results.diagnostics import row_notes
 from medianmodel.results.fitted_model import FittedModel
 from medianmodel.results.model_table import every_model, model_table, weighed_model
 from medianmodel.results.named_problem import NamedProblem
@@ -24,16 +25,20 @@ from medianmodel.search import posterior
 from medianmodel.search.averaging import of_posterior
 from medianmodel.search.averaging.components import Mixture
 from medianmodel.search.core.leaders import LEADERS
-from medianmodel.search.core.models import Model
-from medianmodel.search.core.parallel import Workers
+from medianmodel.search.core.models import Event
+from medianmodel.search.core.parallel import Workers, single_blas_thread
 from medianmodel.search.posterior import Posterior
 from medianmodel.search.sampled_posterior import contradicts
+from medianmodel.search.signals import LEVEL, Signal
 from medianmodel.tables.limits import MAX_CELLS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_LISTED = 2**16
+"""A table of more models takes seconds to make, and nobody reads it."""
+
+MODELS = ("recommended", "median", "highest", "optimal")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,25 +49,28 @@ class Selection:
         method: `"enumerate"` if the result is exact, and `"sample"` if it is an estimate.
         inclusion: Each predictor's posterior probability of being in the model.
         inclusion_error: Its Monte Carlo standard error, which is 0 after enumeration.
-        median: The median probability model (MPM), as a `FittedModel`.
+        recommended: The one model to use, as a `FittedModel`. It is the MPM, unless that is not
+            allowed or its risk exceeds the `spread`. Then it is the model of least risk among the
+            MPM and the 100 most probable.
+        spread: The mean risk of a model drawn from the posterior.
+        median: The median probability model (MPM).
         highest: The highest posterior model (HPM).
         optimal: The model of least risk. It is for prediction, and is not a finding.
         coefficients: The model-averaged `mean` and `sd`, in the data's own units.
         sizes: The posterior probability of each model size, counting free predictors only.
-        missed_groups: For each group of correlated predictors that is probably needed, yet wholly
-            outside the MPM, the probability that at least one of them belongs.
-        remarks: The `notes` as data, in which names are kept apart from the words round them.
         n: The number of rows used.
         response: The name of the response.
         columns: The names of each predictor's coefficients.
         column_sds: The standard deviation of the column behind each coefficient.
         baselines: The level from which each categorical predictor's coefficients are measured.
+        centres: What is taken from each column before it enters an interaction.
         weighted: Whether the rows have weights.
         prior: The prior on the coefficients, as text.
         model_prior: The prior on the models, as text.
         needs: For each predictor under heredity, the others that a model with it must hold.
         kept: The predictors that are in every model.
         max_size: The most free predictors in a model.
+        max_columns: The most free columns in a model under the default limit, or else `None`.
         model_count: How many models are allowed.
         counted: False if heredity is too tangled to count, and `model_count` is a lower bound.
     """
@@ -70,29 +78,91 @@ class Selection:
     method: str
     inclusion: "pd.Series[float]"
     inclusion_error: "pd.Series[float]"
+    recommended: FittedModel
+    spread: float
     median: FittedModel
     highest: FittedModel
     optimal: FittedModel
     coefficients: pd.DataFrame
     sizes: "pd.Series[float]"
-    missed_groups: dict[tuple[str, ...], float]
-    remarks: tuple[Note, ...]
     n: int
     response: str
     columns: dict[str, tuple[str, ...]]
     column_sds: "pd.Series[float]"
     baselines: dict[str, str]
+    centres: dict[str, float]
     weighted: bool
     prior: str
     model_prior: str
     needs: dict[str, tuple[str, ...]]
     kept: tuple[str, ...]
     max_size: int
+    max_columns: int | None
     model_count: int
     counted: bool
     _named: NamedProblem
     _found: Posterior
     _workers: Workers
+    _remarks: tuple[Note, ...]
+
+    def signals(self, level: float = LEVEL) -> pd.DataFrame:
+        """The sets of stand-ins of which one almost surely belongs.
+
+        A signal is a set of free predictors, every two correlated at 0.5 or more in size, such
+        that the probability of at least one being in the model reaches the `level`. Exact copies
+        apart, it has no member to spare, and no two signals overlap.
+
+        Returns:
+            A row for each: its likeliest member, the `lead`; its `members`, the likeliest first;
+            that `probability`; and the `least_correlation` between two members.
+
+        Example:
+            >>> import medianmodel as mm
+            >>> mm.select(mm.load("hald"), "y").signals().members.tolist()
+            [('x1',), ('x2', 'x4')]
+        """
+        checks.number("level", level, 0, 1, strict=True)
+        found = self._signals
+        if level != LEVEL:
+            found = posterior.signals(self._found, level, self._workers)
+        members = [tuple(self._named.free[j] for j in signal.members) for signal in found]
+        columns = {
+            "lead": pd.Series([names[0] for names in members], dtype=str),
+            "members": pd.Series(members, dtype=object),
+            "probability": np.array([signal.probability for signal in found]),
+            "least_correlation": np.array([signal.least_correlation for signal in found]),
+        }
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def missed_groups(self) -> dict[tuple[str, ...], float]:
+        """The signals that have no member in the MPM, each with its probability."""
+        median = set(self._found.median)
+        return {
+            tuple(self._named.free[j] for j in sorted(signal.members)): signal.probability
+            for signal in self._signals
+            if median.isdisjoint(signal.members)
+        }
+
+    @cached_property
+    def reason(self) -> str:
+        """Why the recommended model is the one that it is, as a sentence or two."""
+        risks = (self.median.risk or 0.0, self.recommended.risk or 0.0)
+        return remarks.reason(self._found, *risks, self.spread)
+
+    @cached_property
+    def remarks(self) -> tuple[Note, ...]:
+        """The `notes` as data, in which names are kept apart from the words round them."""
+        risks = (self.median.risk or 0.0, self.optimal.risk or 0.0)
+        return (*self._remarks, *remarks.about_missed_groups(self.missed_groups, *risks))
+
+    @property
+    def may_have_missed(self) -> bool:
+        """Whether a far better model could be hiding, whatever the stated errors say.
+
+        That is so with more columns than rows, unless the HPM is proved.
+        """
+        return self.method == "sample" and len(self.column_sds) > self.n and not self.highest.proved
 
     @property
     def notes(self) -> list[str]:
@@ -109,13 +179,11 @@ class Selection:
     def inclusion_bayes_factor(self) -> "pd.Series[float]":
         """Each predictor's posterior odds of being in, over its prior odds.
 
-        It is NaN where the prior leaves no choice, as for a kept predictor. After sampling it is
-        rough for an inclusion probability within 0.001 of 0 or 1, and may be infinite.
+        Both are among the models that hold all that it needs, and nothing that needs it. It is NaN
+        where the prior leaves no choice, as for a kept predictor, or no such model was drawn. After
+        sampling it is rough for a probability within 0.001 of 0 or 1, and may be infinite.
         """
-        prior: Floats = self.prior_inclusion[list(self._named.free)].to_numpy()
-        with np.errstate(all="ignore"):
-            odds = self._found.inclusion / posterior.exclusion(self._found, self._workers)
-            factors = odds * (1 - prior) / prior
+        factors = posterior.inclusion_bayes_factors(self._found, self._workers)
         return self._named.by_predictor(factors, np.nan, "inclusion_bayes_factor")
 
     def top(self, count: int = 10) -> pd.DataFrame:
@@ -138,10 +206,7 @@ class Selection:
         return model_table(self._named, self._found, self._found.best[:count])
 
     def all_models(self) -> pd.DataFrame:
-        """List every allowed model, if there are at most 65,536.
-
-        Returns:
-            The table of `top`.
+        """The table of `top` for every allowed model, if there are at most 65,536.
 
         Example:
             >>> import medianmodel as mm
@@ -155,9 +220,6 @@ class Selection:
 
     def model(self, variables: Sequence[str]) -> FittedModel:
         """The model with these predictors and the kept ones.
-
-        Returns:
-            It, with its probability and risk.
 
         Raises:
             InputError: If the model is so probable that it shows a sample to be wrong.
@@ -183,9 +245,6 @@ class Selection:
 
         The R package BayesVarSel uses the term for `"all"`.
 
-        Returns:
-            That probability.
-
         Example:
             >>> import medianmodel as mm
             >>> fit = mm.select(mm.load("hald"), "y")
@@ -195,11 +254,13 @@ class Selection:
         checks.choice("how", how, ["any", "all"])
         chosen = self._named.names_of(variables)
         group = self._named.model_of(chosen)
-        if how == "all":
-            return posterior.probability_of_all(self._found, group, self._workers) if group else 1.0
-        if chosen.intersection(self.kept):
+        if how == "any" and chosen.intersection(self.kept):
             return 1.0
-        return max(1 - posterior.probability_of_none(self._found, group, self._workers), 0.0)
+        if how == "all" and not group:
+            return 1.0
+        if how == "all" and len(group) > 1:
+            return float(posterior.probabilities(self._found, [Event(group)], self._workers)[0])
+        return posterior.at_least_one(self._found, group, self._workers)
 
     def coefficient_table(self, level: float = 0.95) -> pd.DataFrame:
         """The coefficients as a paper would report them, averaged over the models.
@@ -210,7 +271,8 @@ class Selection:
         Returns:
             For each coefficient, its predictor's `inclusion` probability; its `mean`, `sd`, and
             equal-tailed limits `lower` and `upper`; and given that it is in, `mean_if_in`,
-            `sd_if_in` and the probability of a positive sign, `positive_if_in`.
+            `sd_if_in` and the probability of a positive sign, `positive_if_in`. Where there
+            are `centres`, a column `centre` gives them.
 
         Example:
             >>> import medianmodel as mm
@@ -266,7 +328,7 @@ class Selection:
 
         Args:
             new: The new rows. Only the predictors' columns are needed.
-            using: `"average"`, `"median"`, `"highest"` or `"optimal"`.
+            using: `"average"`, `"recommended"`, `"median"`, `"highest"` or `"optimal"`.
             interval: The probability, such as 0.95, of an interval.
             of: Whether that is for a new `"observation"`, or for its `"mean"`.
             weights: The new observations' weights, or their column's name. The default is 1.
@@ -280,17 +342,14 @@ class Selection:
             >>> fit.predict({"x1": 7, "x2": 40, "x3": 10, "x4": 40}).round().tolist()
             [89.0]
         """
-        checks.choice("using", using, ["average", "median", "highest", "optimal"])
+        checks.choice("using", using, ["average", *MODELS])
         if using != "average":
             return getattr(self, using).predict(new, interval, of=of, weights=weights)
         slopes = self._named.slopes(self._found.moments)
         return predict(self._named, slopes, lambda: self._mixture, new, interval, of, weights)
 
     def plot(self, kind: str = "inclusion", ax: "Axes | None" = None) -> "Axes":
-        """Draw `"inclusion"`, `"models"`, `"sizes"`, `"coefficients"` or `"risk"`.
-
-        Returns:
-            The axes: `ax`, or else new ones.
+        """Draw `"signals"`, `"inclusion"`, `"models"`, `"sizes"`, `"coefficients"` or `"risk"`.
 
         Example:
             >>> import medianmodel as mm
@@ -305,9 +364,6 @@ class Selection:
     def plot_coefficient(self, name: str, ax: "Axes | None" = None) -> "Axes":
         """Draw one coefficient's posterior, with its atom at 0 and its 95% limits.
 
-        Returns:
-            The axes: `ax`, or else new ones.
-
         Example:
             >>> import medianmodel as mm
             >>> fit = mm.select(mm.load("hald"), "y")
@@ -319,10 +375,7 @@ class Selection:
         return draw_coefficient(self, name, ax)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result in a form that lasts from one version to the next.
-
-        Returns:
-            Plain numbers, lists and dictionaries.
+        """The result as plain numbers, lists and dictionaries, which later versions can read.
 
         Example:
             >>> import medianmodel as mm
@@ -331,15 +384,20 @@ class Selection:
             ['x1', 'x2']
         """
         sampled = self.method == "sample"
+        signals = self.signals().to_dict("records")
         settings = ["response", "n", "method", "prior", "model_prior", "max_size", "weighted"]
         return {
             **{name: getattr(self, name) for name in settings},
+            "max_columns": self.max_columns,
             "needs": {name: list(needed) for name, needed in self.needs.items()},
             "inclusion": self.inclusion.to_dict(),
             **({"inclusion_error": self.inclusion_error.to_dict()} if sampled else {}),
-            **{name: getattr(self, name).to_dict() for name in ("median", "highest", "optimal")},
+            **{name: getattr(self, name).to_dict() for name in MODELS},
+            "spread": self.spread,
+            "signals": [row | {"members": list(row["members"])} for row in signals],
             "coefficients": self.coefficients.to_dict("index"),
             "baselines": dict(self.baselines),
+            "centres": dict(self.centres),
             "sizes": self.sizes.tolist(),
             "notes": self.notes,
         }
@@ -355,6 +413,11 @@ class Selection:
         return summary.as_html(self)
 
     @cached_property
+    def _signals(self) -> list[Signal]:
+        with single_blas_thread:
+            return posterior.signals(self._found, LEVEL, self._workers)
+
+    @cached_property
     def _mixture(self) -> Mixture:
         return of_posterior.for_predictions(self._found, self._workers)
 
@@ -364,16 +427,14 @@ class Selection:
 
 
 def make_selection(
-    named: NamedProblem, found: Posterior, missed: Mapping[Model, float], progress: bool
+    named: NamedProblem, found: Posterior, design: Design, progress: bool
 ) -> Selection:
     """Give a finished search its names and units. `progress` is for passes asked for later."""
     exact = found.sample is None
-    chosen = {found.median, found.best[0], found.optimal}
-    fitted = {model: weighed_model(named, found, model, exact) for model in chosen}
-    median = fitted[found.median]
-    optimal = fitted[found.optimal]
-    groups = {tuple(named.free[j] for j in group): joint for group, joint in missed.items()}
-    risks = (median.risk or 0.0, optimal.risk or 0.0)
+    recommended = found.recommended()
+    chosen = {recommended, found.median, found.best[0], found.optimal}
+    proved = exact and not found.in_doubt
+    fitted = {model: weighed_model(named, found, model, proved) for model in chosen}
     error = found.sample.error if found.sample else np.zeros(len(named.free))
     columns: dict[str, tuple[str, ...]] = dict.fromkeys(named.predictors, ())
     for column, owner in zip(named.columns, named.owner.tolist(), strict=True):
@@ -382,33 +443,37 @@ def make_selection(
         method="enumerate" if exact else "sample",
         inclusion=named.by_predictor(found.inclusion, 1.0, "inclusion"),
         inclusion_error=named.by_predictor(error, 0.0, "inclusion_error"),
-        median=median,
-        highest=replace(fitted[found.best[0]], proved=found.highest_proved),
-        optimal=optimal,
+        recommended=fitted[recommended],
+        spread=float(named.risk_per_row(np.array(found.spread))),
+        median=fitted[found.median],
+        highest=replace(fitted[found.best[0]], proved=found.highest_proved and not found.in_doubt),
+        optimal=fitted[found.optimal],
         coefficients=named.coefficients(found.moments),
         sizes=pd.Series(found.sizes, name="probability").rename_axis("size"),
-        missed_groups=groups,
-        remarks=(
-            *named.notes,
-            *(remarks.about_a_group(group, joint, *risks) for group, joint in groups.items()),
-            *remarks.about_the_best(named, found.best, found.inclusion),
-            *remarks.about_the_median(named, found.median),
-            *remarks.about_the_sample(named, found),
-        ),
         n=named.n,
         response=named.response,
         columns=columns,
-        column_sds=pd.Series(named.standard.column_lengths / (named.n - 1) ** 0.5, named.columns),
+        column_sds=pd.Series(named.scales.column_lengths / (named.n - 1) ** 0.5, named.columns),
         baselines=named.baselines,
+        centres=named.centres,
         weighted=named.weighted,
         prior=named.prior,
         model_prior=named.model_prior,
         needs=named.needs,
         kept=named.variables(()),
         max_size=named.problem.space.max_size,
+        max_columns=named.max_columns,
         model_count=found.plan.model_count,
         counted=found.plan.counted,
         _named=named,
         _found=found,
         _workers=Workers(progress=progress),
+        _remarks=(
+            *named.notes,
+            *row_notes(design, named.variables(recommended), named.variables(())),
+            *[remarks.IN_DOUBT] * found.in_doubt,
+            *remarks.about_the_best(named, found.best),
+            *remarks.about_the_median(named, found.median),
+            *remarks.about_the_sample(named, found),
+        ),
     )

@@ -47,7 +47,7 @@ def _weighed(
 ) -> tuple[Floats, Floats, Floats]:
     """Log Bayes factors, probabilities and risks per row."""
     problem = found.problem
-    log_factor, log_posterior, risk = score_models(problem, models)
+    log_factor, log_posterior, risk, _ = score_models(problem, models)
     probability = np.exp(log_posterior - found.log_mass)
     if models[0] == found.best[0] and probability[0] > 1 - 1e-9:
         probability[0] = min(probability[0], 1)  # two sums of one term can differ by rounding

@@ -10,10 +10,10 @@ import pandas as pd
 from medianmodel.arrays import Floats, Ints
 from medianmodel.design.design import named_columns
 from medianmodel.design.encoding import Encoder
-from medianmodel.design.standardising import Standardised
+from medianmodel.design.standardising import Scales
 from medianmodel.notes import Note
-from medianmodel.search.averaging.terms import INTERCEPT
 from medianmodel.search.core.fits import Moments
+from medianmodel.search.core.kept import Kept
 from medianmodel.search.core.models import Model
 from medianmodel.search.core.problem import Problem
 
@@ -25,6 +25,7 @@ class NamedProblem:
     """A result's *coefficients* are the intercept and then the design's `columns`."""
 
     problem: Problem
+    kept: Kept
     response: str
     predictors: tuple[str, ...]
     free: tuple[str, ...]
@@ -34,13 +35,19 @@ class NamedProblem:
     """The place in `predictors` of each column's predictor."""
     order: Ints
     """The places in `columns` of the kept columns, and then of the problem's."""
-    standard: Standardised
+    used: Ints
+    """The places of `columns` among the encoder's, of which the kept ones may absorb some."""
+    scales: Scales
+    left_by_kept: float
+    """1 - R², for the kept columns alone."""
     encoder: Encoder
     prior: str
     model_prior: str
+    max_columns: int | None
     needs: dict[str, tuple[str, ...]]
     weighted: bool
     baselines: dict[str, str]
+    centres: dict[str, float]
     notes: tuple[Note, ...]
 
     @property
@@ -54,13 +61,13 @@ class NamedProblem:
     @cached_property
     def units(self) -> Floats:
         """What each coefficient of the standardised data is multiplied by."""
-        lengths = np.append(1.0, self.standard.column_lengths)
-        return np.asarray(self.standard.response_length / lengths)
+        lengths = np.append(1.0, self.scales.column_lengths)
+        return np.asarray(self.scales.response_length / lengths)
 
     @cached_property
     def term_places(self) -> Ints:
         """The place among the coefficients of each of the problem's terms."""
-        kept = self.problem.kept
+        kept = self.kept
         columns = np.append(self.order[kept.independent], self.order[kept.width :])
         return np.append(0, 1 + columns)
 
@@ -72,7 +79,7 @@ class NamedProblem:
 
     def columns_in(self, model: Model) -> Ints:
         """The places in `columns` of a model's own and the kept ones, in order."""
-        width = self.problem.kept.width
+        width = self.kept.width
         return np.sort(
             self.order[np.append(np.arange(width), width + self.problem.columns_of(model))]
         )
@@ -83,11 +90,11 @@ class NamedProblem:
 
     @cached_property
     def _free(self) -> Ints:
-        return np.unique(self.owner[self.order[self.problem.kept.width :]])
+        return np.unique(self.owner[self.order[self.kept.width :]])
 
     @cached_property
     def _kept(self) -> list[int]:
-        return sorted(set(self.owner[self.order[: self.problem.kept.width]].tolist()))
+        return sorted(set(self.owner[self.order[: self.kept.width]].tolist()))
 
     def names_of(self, variables: Any) -> set[str]:
         """The predictors that a user has named, in our spelling."""
@@ -110,41 +117,43 @@ class NamedProblem:
 
     def standardised(self, new: Any) -> Floats:
         """New rows in the standardised columns, the kept ones first."""
-        centred = self.encoder.matrix(new) - self.standard.column_means
-        return np.asarray((centred / self.standard.column_lengths)[:, self.order])
+        centred = self.encoder.matrix(new)[:, self.used] - self.scales.column_means
+        return np.asarray((centred / self.scales.column_lengths)[:, self.order])
 
-    def in_units(self, terms: Floats, is_location: bool = True) -> Floats:
-        """Values of the terms, along the last axis, as values of the coefficients.
-
-        A location, unlike a spread, also moves with the response's mean.
-        """
+    def in_units(self, terms: Floats) -> Floats:
+        """Values of the terms, along the last axis, as values of the coefficients."""
         values = np.zeros((*terms.shape[:-1], len(self.units)))
         values[..., self.term_places] = terms
-        values *= self.units
-        values[..., 0] += self.standard.response_mean * is_location
-        return values
+        return values * self.units
+
+    def means(self, moments: Moments) -> Floats:
+        """Of the terms."""
+        return moments.first + self.problem.by_term(self.problem.carried.base, 0.0)
 
     def variances(self, moments: Moments) -> Floats:
-        """Of the terms. The intercept's includes that of the response's mean."""
-        variances = (moments.second - moments.first**2).clip(0)
-        variances[INTERCEPT] += moments.noise / self.n
-        return variances
+        """Of the terms. A carried one also has the noise of its value in the smallest model."""
+        own = moments.noise * self.problem.by_term(self.problem.carried.variance, 0.0)
+        return np.asarray((moments.second - moments.first**2).clip(0) + own)
 
     def coefficients(self, moments: Moments, model: Model | None = None) -> pd.DataFrame:
         """The `mean` and `sd` of every coefficient, or of those in one model."""
-        deviations = self.in_units(np.sqrt(self.variances(moments)), is_location=False)
-        values = np.column_stack([self.in_units(moments.first), deviations])
+        deviations = self.in_units(np.sqrt(self.variances(moments)))
+        values = np.column_stack([self.in_units(self.means(moments)), deviations])
         if model is None:
             return pd.DataFrame(values, self.coefficient_names, _MOMENTS.copy())
         rows = np.append(0, 1 + self.columns_in(model))
         return pd.DataFrame(values[rows], self.coefficient_names.take(rows), _MOMENTS.copy())
 
+    def with_centres(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of coefficients, with a last column if interactions are of centred columns."""
+        return table.assign(centre=table.index.map(self.centres)) if self.centres else table
+
     def slopes(self, moments: Moments) -> Floats:
         """The posterior means for the columns of `standardised`."""
         means = np.zeros(len(self.units))
-        means[self.term_places] = moments.first
+        means[self.term_places] = self.means(moments)
         return means[1 + self.order]
 
     def risk_per_row(self, risk: Floats) -> Floats:
         """Risks as mean squared distances over the rows."""
-        return np.asarray(risk * self.standard.response_length**2 / self.n)
+        return np.asarray(risk * self.scales.response_length**2 / self.n)

@@ -31,16 +31,17 @@ def predict(
     if interval is not None:
         checks.number("interval", interval, 0, 1, strict=True)
     rows = named.standardised(new)
-    standard = named.standard
-    variances = standard.mean_weight / _new_weights(weights, new, len(rows)) * (of != "mean")
+    scales = named.scales
+    variances = scales.mean_weight / _new_weights(weights, new, len(rows)) * (of != "mean")
+    means = named.kept.response_mean + rows @ slopes
     labelled = isinstance(new, pd.DataFrame | pd.Series) and len(new) == len(rows)
-    table = pd.DataFrame({"mean": rows @ slopes}, index=new.index if labelled else None)
+    table = pd.DataFrame({"mean": means}, index=new.index if labelled else None)
     if interval is not None:
         tail = (1 - interval) / 2
         table[["lower", "upper"]] = predictive_limits(
-            named.problem, mixture(), rows, variances, tail
+            named.problem, named.kept, mixture(), rows, variances, tail
         )
-    table = standard.response_mean + standard.response_length * table
+    table = scales.response_length * table
     return table["mean"].rename(named.response) if interval is None else table
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from medianmodel import rules
-from medianmodel.search.core.fits import score_models
+from medianmodel.search.core.fits import fit_models, score_models
 from medianmodel.search.core.leaders import LEADERS
-from medianmodel.search.core.models import Model
+from medianmodel.search.core.models import Model, pack
 from medianmodel.search.core.problem import Problem
 from medianmodel.search.local.neighbourhood import neighbours
 from medianmodel.search.local.position import make_vectors
@@ -53,3 +53,17 @@ def least_risk(problem: Problem, models: Iterable[Model]) -> Model:
     """The first, in tie order, of the allowed models that tie the least risk."""
     ordered = sorted(set(filter(problem.space.allows, models)), key=rules.tie_key)
     return ordered[rules.optimal(score_models(problem, ordered).risk).argmax()]
+
+
+def without_idle(problem: Problem, model: Model) -> Model:
+    """The model less the members that add no rank, as far as heredity allows. Later ones go."""
+    while model:
+        if fit_models(problem, pack([model])).ratings.rank[0] == problem.widths[list(model)].sum():
+            break
+        each = (tuple(k for k in model if k != j) for j in reversed(model))
+        fewer = list(filter(problem.space.allows, each))
+        whole, *ranks = fit_models(problem, pack([model, *fewer])).ratings.rank
+        if whole not in ranks:
+            break
+        model = fewer[ranks.index(whole)]
+    return model

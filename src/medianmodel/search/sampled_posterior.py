@@ -11,7 +11,14 @@ from scipy.special import logsumexp
 
 from medianmodel.arrays import Bools, Floats
 from medianmodel.search.bounded import proof
-from medianmodel.search.choosing import equals_of_best, least_risk, most_probable, tie_margin
+from medianmodel.search.bounded.tree import MOST_COLUMNS
+from medianmodel.search.choosing import (
+    equals_of_best,
+    least_risk,
+    most_probable,
+    tie_margin,
+    without_idle,
+)
 from medianmodel.search.core.fits import average_moments, score_models
 from medianmodel.search.core.leaders import LEADERS
 from medianmodel.search.core.models import Model, Weighted, distinct, unpack
@@ -61,7 +68,7 @@ def by_sampling(
     known_mass = float(logsumexp(score_models(problem, found.best).log_posterior))
     return found._replace(
         log_mass=max(found.log_mass, known_mass),
-        optimal=_least_risk(found, rng, workers),
+        optimal=without_idle(problem, _least_risk(found, rng, workers)),
         highest_proved=proved,
         sample=found.sample._replace(contradicted=bool(contradicts(found, known).any())),
     )
@@ -115,12 +122,12 @@ def _prove_cheaply(
     problem: Problem, peaks: list[Model], workers: Workers
 ) -> tuple[bool, list[Model]]:
     """Whether a short proof settles the highest model, and the best models that it met."""
-    if len(problem.columns) > proof.MOST_COLUMNS:
+    if len(problem.columns) > MOST_COLUMNS:
         return False, []
     known = score_models(problem, peaks).log_posterior.max()
     attempt = proof.prove_highest(problem, known, proof.cheap_budget(problem), workers)
     highest = score_models(problem, [*peaks, *attempt.models]).log_posterior.max()
-    return bool(attempt.ceiling <= highest + tie_margin(problem)), attempt.models
+    return attempt.gap(highest) <= tie_margin(problem), attempt.models
 
 
 def _worthy(problem: Problem, peaks: list[Model]) -> list[Model]:
@@ -150,6 +157,9 @@ def _from_draws(
     log_mass, overlap = _log_mass(halves, log_posterior)
     moments = average_moments(problem, *drawn)
 
+    problem = problem.with_average(moments.first)
+    scores = score_models(problem, models)
+
     by_chain = [place[draws.chains == chain] for chain in range(sampling.CHAINS)]
     tops = [rows[log_posterior[rows].argmax()] for rows in by_chain]
     new_peaks = _climb(problem, unpack(models[tops]), rng, workers)
@@ -164,13 +174,16 @@ def _from_draws(
         overlap=overlap,
     )
     found = Posterior(
-        problem=problem.with_average(moments.first, moments.shrinkage),
+        problem=problem,
         plan=plan,
         log_mass=log_mass,
         inclusion=sampled.inclusion,
         sizes=drawn.sizes(problem.space.max_size),
         moments=moments,
         best=most_probable(problem, [top, *leading, *flips, *peaks]),
+        spread=float(drawn.weights @ scores.risk),
+        known={},
+        in_doubt=scores.in_doubt,
         listed=drawn,
         sample=sample,
     )

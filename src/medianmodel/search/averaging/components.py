@@ -10,21 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from medianmodel.arrays import Floats, Ints
-from medianmodel.priors.coefficients import Kind
-from medianmodel.search.core import mixtures
+from medianmodel.priors.coefficients import Density
 from medianmodel.search.core.arithmetic import thin
 from medianmodel.search.core.compiled import entry
 from medianmodel.search.core.evidence import LEAST_UNEXPLAINED, Ratings, floored, make_ratings
 from medianmodel.search.core.fits import in_batches
-from medianmodel.search.core.mixtures import Density
+from medianmodel.search.core.mixture_table import integrate
 from medianmodel.search.core.models import sum_over_members, trimmed
 from medianmodel.search.core.problem import Problem
 
 CERTAIN = 1e13
 """A rate at which all that is not negligible is kept."""
 
-_NEGLIGIBLE = 20
-"""Values of g are followed until the log of their posterior density is this far below 0."""
+_MOST_NODES = 2000
+"""The integral over g takes a few hundred at most."""
+
+_NEGLIGIBLE = 1e-10
+"""A value of g with less posterior probability than this gets no component."""
 
 
 class Mixture(NamedTuple):
@@ -72,14 +74,14 @@ def make_mixture(problem: Problem, models: Ints, weights: Floats, rates: Rates) 
     density = problem.evidence.density
     for rate in (by_model + CERTAIN, by_model):
         running = np.array([0.5])
-        given = (density, problem.evidence.is_mixture, ratings, weights.copy(), rate, running)
+        given = (density, ratings, weights.copy(), rate, running, np.empty((_MOST_NODES, 2)))
         count = _split(*given, model, weight, shrinkage)
         if count < room:
             break
     model = model[:count]
     shrinkage = shrinkage[:count]
-    spent = ratings.rank[model] * (density.kind == Kind.BIC)
-    freedom = (density.n - 1 - spent).clip(1).astype(np.int64)
+    spent = ratings.rank[model] * density.freedom_per_column
+    freedom = (density.freedom - spent).clip(1).astype(np.int64)
     unexplained = ratings.unexplained[model].clip(LEAST_UNEXPLAINED)
     used, model = np.unique(model, return_inverse=True)
     return Mixture(
@@ -95,47 +97,36 @@ def make_mixture(problem: Problem, models: Ints, weights: Floats, rates: Rates) 
 @entry
 def _split(
     density: Density,
-    is_mixture: bool,
     ratings: Ratings,
     weights: Floats,
     rates: Floats,
     running: Floats,
+    nodes: Floats,
     model: Ints,
     weight: Floats,
     shrinkage: Floats,
 ) -> int:
-    """Fill the last three with components, until they are full. Returns how many there are."""
+    """Fill the last three with components, until they are full, and return how many there are.
+
+    Each model has its `ratings`, its weight and its rate. `running` is the state of `thin`, and
+    `nodes` is scratch for `integrate`.
+    """
     count = 0
     for m in range(len(weights)):
-        rank = ratings.rank[m]
-        uncertain = is_mixture and rank > 0
-        odds = 1 / floored(ratings.unexplained[m]) - 1
-        start, step = mixtures.grid(density, rank, odds)
-        place = start
-        previous = -np.inf
-        while True:
-            share = 1.0
-            value = ratings.shrinkage[m]
-            height = 0.0
-            if uncertain:
-                height, value = mixtures.integrand(density, rank, odds, place)
-                height -= ratings.log_factor[m]
-                share = math.exp(height) * abs(step)
-            factor = thin(weights[m] * share * rates[m], running)
+        log_factor = nodes[0, 0] = 0.0
+        nodes[0, 1] = ratings.shrinkage[m]
+        terms = 1
+        if density.scale > 0 and ratings.rank[m] > 0:
+            odds = 1 / floored(ratings.unexplained[m]) - 1
+            log_factor, _, _, terms = integrate(density, ratings.rank[m], odds, nodes)
+        for node in range(min(terms, len(nodes))):
+            share = math.exp(nodes[node, 0] - log_factor)
+            factor = thin(weights[m] * share * rates[m], running) if share > _NEGLIGIBLE else 0.0
             if factor > 0:
                 model[count] = m
                 weight[count] = weights[m] * share * factor
-                shrinkage[count] = value
+                shrinkage[count] = nodes[node, 1]
                 count += 1
                 if count == len(model):
                     return count
-            if uncertain and (height > previous or height > -_NEGLIGIBLE):
-                previous = height
-                place += step
-            elif uncertain and step > 0:  # turn round, and go down from the start
-                previous = -np.inf
-                step = -step
-                place = start + step
-            else:
-                break
     return count

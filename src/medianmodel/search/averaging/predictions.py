@@ -6,11 +6,12 @@ from medianmodel.arrays import Floats
 from medianmodel.search.averaging.components import Mixture
 from medianmodel.search.averaging.t_mixtures import TMixture
 from medianmodel.search.core.fits import fit_models
+from medianmodel.search.core.kept import Kept
 from medianmodel.search.core.problem import Problem
 
 
 def predictive_limits(
-    problem: Problem, mixture: Mixture, rows: Floats, variances: Floats, tail: float
+    problem: Problem, kept: Kept, mixture: Mixture, rows: Floats, variances: Floats, tail: float
 ) -> Floats:
     """(m, 2): equal-tailed limits for each standardised row's mean, plus its own noise.
 
@@ -22,12 +23,12 @@ def predictive_limits(
     for start in range(0, len(rows), height):
         batch = slice(start, start + height)
         # A prediction is linear in the coefficients, so the fits can carry it.
-        carried = problem.kept.carry(rows[batch])
+        carried = kept.carry_rows(rows[batch])
         fits = fit_models(problem._replace(carried=carried), mixture.models)
         estimate = fits.estimate[mixture.model, : len(carried.base)].T
         leverage = fits.diagonal[mixture.model, : len(carried.base)].T
-        unshrunk = variances[batch, None] + 1 / problem.evidence.n
-        centre = np.ascontiguousarray(mixture.shrinkage * estimate)
+        unshrunk = (variances[batch] + carried.variance)[:, None]
+        centre = np.ascontiguousarray(carried.base[:, None] + mixture.shrinkage * estimate)
         scale = np.ascontiguousarray(
             np.sqrt(mixture.noise * (unshrunk + mixture.shrinkage * leverage))
         )

@@ -11,9 +11,6 @@ from medianmodel.search.core.fits import fit_models, in_batches
 from medianmodel.search.core.models import Weighted
 from medianmodel.search.core.problem import Problem
 
-INTERCEPT = 0
-"""The term -mean(X)·β. With the response's mean, it gives the intercept."""
-
 
 class Term(NamedTuple):
     """One term's posterior, given that its predictor is in the model."""
@@ -56,12 +53,12 @@ class Terms:
 
     def __init__(self, problem: Problem, mixture: Mixture) -> None:
         self._mixture = mixture
-        self._n = problem.evidence.n
+        self._base = problem.by_term(problem.carried.base, 0.0)
+        self._base_variance = problem.by_term(problem.carried.variance, 0.0)
         self._first_component = np.searchsorted(mixture.model, np.arange(len(mixture.models) + 1))
         by_model = np.bincount(mixture.model, mixture.weight).astype(float)
         by_predictor = Weighted(mixture.models, by_model).inclusion(problem.p)
-        carried = np.ones(len(problem.carried.base))
-        self._held = np.append(carried, np.repeat(by_predictor, problem.widths))
+        self._held = problem.by_term(1.0, by_predictor)
         parts = []
         for rows, fits in in_batches(problem, mixture.models):
             used = fits.term >= 0
@@ -81,9 +78,8 @@ class Terms:
         counts = self._first_component[self._model[span] + 1] - firsts
         components = np.arange(counts.sum()) + np.repeat(firsts - counts.cumsum() + counts, counts)
         shrinkage = mixture.shrinkage[components]
-        centre = shrinkage * np.repeat(self._estimate[span], counts)
-        variance = shrinkage * np.repeat(self._diagonal[span], counts)
-        variance += (term == INTERCEPT) / self._n
+        centre = self._base[term] + shrinkage * np.repeat(self._estimate[span], counts)
+        variance = self._base_variance[term] + shrinkage * np.repeat(self._diagonal[span], counts)
         spread = variance > 0
         components = components[spread]
         weights = mixture.weight[components]
@@ -97,8 +93,8 @@ def draw_terms(
 ) -> tuple[Floats, Floats]:
     """Independent draws of all the terms, as the rows of an array, and of σ.
 
-    Given σ and the shrinkage s, the coefficients are distributed as the least-squares fit to
-    s·y + √s·σ·z, for standard normal z.
+    Given σ and the shrinkage s, the free coefficients are distributed as the least-squares fit to
+    s·y + √s·σ·z, for standard normal z. The kept ones have noise of their own, and are not shrunk.
     """
     chosen = rng.choice(len(mixture.weight), count, p=mixture.weight)
     freedom = mixture.freedom[chosen]
@@ -113,8 +109,6 @@ def draw_terms(
         models = mixture.models[mixture.model[chosen[rows]]]
         fits = fit_models(problem, models, shrinkage * problem.response + spread * noise)
         np.put_along_axis(terms[rows], fits.term, fits.estimate, axis=1)
-        # The fits carried the response's own part in the kept columns' span, and not the draw's.
-        kept_noise = rng.normal(size=(len(spread), problem.kept.rank)) @ carried.factor.T
-        terms[rows, : len(carried.base)] += (shrinkage - 1) * carried.base + spread * kept_noise
-    terms[:, INTERCEPT] += sigma * rng.normal(size=count) / problem.evidence.n**0.5
+        kept_noise = rng.normal(size=(len(spread), carried.factor.shape[1])) @ carried.factor.T
+        terms[rows, : len(carried.base)] += carried.base + sigma[rows, None] * kept_noise
     return terms[:, :-1], sigma

@@ -11,15 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from medianmodel.arrays import Floats, Ints
-from medianmodel.search.core.compiled import entry, kernel
-from medianmodel.search.core.evidence import Evidence, Ratings, evaluate, make_ratings
+from medianmodel.search.core.compiled import kernel
+from medianmodel.search.core.evidence import make_ratings
+from medianmodel.search.core.fits import rate
 from medianmodel.search.core.problem import Problem
 
 NOTHING = -1e30
 """The bound of a family with no allowed model. Unlike -inf, it can be interpolated."""
 
 _KNOTS = 128
+"""With more, the bounds are no tighter to speak of."""
+
 _MOST_ENTRIES = 4_000_000
+"""In the table, which then takes 32 MB."""
+
 _NEGLIGIBLE = 40
 """The knots end where all the models together are this far below the best, in log posterior."""
 
@@ -87,21 +92,16 @@ def _last_knot(problem: Problem, low: float, known: float) -> float:
 
 
 def _log_factors(problem: Problem, shares: Floats) -> Floats:
-    """[rank, share]: the greatest log Bayes factor at that rank beyond the kept one, or any higher.
+    """[rank, share]: the greatest log Bayes factor at that rank, or any higher.
 
     Under the robust prior, a higher rank can score more at the same share.
     """
-    ranks = problem.kept.rank + np.arange(problem.free_rank + 1)
+    ranks = np.arange(problem.free_rank + 1)
     ratings = make_ratings(len(ranks) * len(shares))
     ratings.rank[:] = np.repeat(ranks, len(shares))
     ratings.unexplained[:] = np.tile(shares, len(ranks))
-    _rate(problem.evidence, ratings)
+    rate(problem.evidence, ratings, np.empty(0), np.empty(0))
     return np.maximum.accumulate(ratings.log_factor.reshape(len(ranks), -1)[::-1])[::-1]
-
-
-@entry
-def _rate(evidence: Evidence, ratings: Ratings) -> None:
-    evaluate(evidence, ratings, len(ratings.rank))
 
 
 @kernel

@@ -26,6 +26,7 @@ _STEP = 4.0
 """How far a pass lowers the floor, unless the end is near. It takes about five times the nodes."""
 
 _SUMMING_ERROR = 1e-12
+"""An allowance for the rounding of sums over billions of models."""
 
 
 def default_budget(problem: Problem) -> int:
@@ -42,7 +43,7 @@ class Bounds(NamedTuple):
     highest: Model
     """The most probable model that was found."""
     nodes: int
-    ending: Literal["met", "budget", "rounding"] = "met"
+    ending: Literal["met", "budget", "rounding", "doubt"] = "met"
     """Whether the aim was met, or else what prevented it."""
 
     @property
@@ -63,6 +64,7 @@ class Pass(NamedTuple):
     holding: Floats
     skipped: float
     nodes: int
+    in_doubt: bool
 
 
 def bound_inclusion(
@@ -78,12 +80,16 @@ def bound_inclusion(
     scores = score_models(problem, models).log_posterior
     highest = models[scores.argmax()]
     guess = np.isin(np.arange(problem.p), highest).astype(float)
-    bounds = Bounds(np.zeros(problem.p), np.ones(problem.p), guess, highest, proof.nodes)
+    bounds = unknown = Bounds(np.zeros(problem.p), np.ones(problem.p), guess, highest, proof.nodes)
+    if proof.in_doubt:
+        return unknown._replace(ending="doubt")
     tree = make_tree(problem, np.logaddexp, scores.max())
     passes: list[Pass] = []
     floor = float(scores.max()) - _STEP
     with workers.bar("Summing", budget - proof.nodes, "nodes") as bar:
         while found := _search(tree, floor, budget - bounds.nodes, workers, bar):
+            if found.in_doubt:
+                return unknown._replace(ending="doubt")
             passes.append(found)
             bounds = _narrowed(bounds, found, tree.rounding)
             met = not len(bounds.undecided) if tolerance is None else bounds.width <= tolerance
@@ -106,7 +112,8 @@ def _search(tree: Tree, floor: float, budget: int, workers: Workers, bar: Progre
     holding = np.zeros(tree.counts.sum())
     skipped = 0.0
     nodes = 0
-    while len(families.bounds):
+    in_doubt = False
+    while len(families.bounds) and not in_doubt:
         if nodes >= budget:
             return None
         done = search_round(tree, Goal(floor, summing=True), families, nodes, budget, workers)
@@ -115,9 +122,10 @@ def _search(tree: Tree, floor: float, budget: int, workers: Workers, bar: Progre
             holding += tally.holding
             skipped += tally.skipped[0]
         families = done.left
+        in_doubt = done.in_doubt
         nodes += done.nodes
         bar.update(done.nodes)
-    return Pass(floor, visited, holding, skipped, nodes)
+    return Pass(floor, visited, holding, skipped, nodes, in_doubt)
 
 
 def _narrowed(bounds: Bounds, found: Pass, rounding: float) -> Bounds:

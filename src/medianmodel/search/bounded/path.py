@@ -138,6 +138,8 @@ def visit(tree: Tree, path: Path, draft: Draft, tally: Tally, waiting: int) -> i
         size += tree.counts[column]
         rank += 1
         log_odds += min(tree.log_odds[column], 0.0)
+        if rank > tree.max_columns:
+            break
         if skips(tally, ceiling(tree.ceilings, size, rank, undecided, unexplained) + log_odds):
             break
         if tree.linked:

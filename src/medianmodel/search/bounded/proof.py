@@ -6,21 +6,12 @@ import numpy as np
 
 from medianmodel.search.bounded.rounds import search_round
 from medianmodel.search.bounded.tally import Goal
-from medianmodel.search.bounded.tree import MOST_COLUMNS, make_tree, nodes_in
+from medianmodel.search.bounded.tree import make_tree, nodes_in
 from medianmodel.search.core.counting import count_subsets
 from medianmodel.search.core.leaders import LEADERS
 from medianmodel.search.core.models import Model
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.core.problem import Problem
-
-__all__ = [
-    "MOST_COLUMNS",
-    "Proof",
-    "brief_budget",
-    "cheap_budget",
-    "default_budget",
-    "prove_highest",
-]
 
 
 class Proof(NamedTuple):
@@ -31,6 +22,12 @@ class Proof(NamedTuple):
     ceiling: float
     """A bound on the log posterior of all that was not searched: -inf if the search is done."""
     nodes: int
+    in_doubt: bool
+    """Whether it met a model whose rank could depend on rounding. Then it proves nothing."""
+
+    def gap(self, score: float) -> float:
+        """How much higher than this score a log posterior could be."""
+        return np.inf if self.in_doubt else max(self.ceiling - score, 0.0)
 
 
 def default_budget(problem: Problem) -> int:
@@ -58,14 +55,16 @@ def prove_highest(problem: Problem, known: float, budget: int, workers: Workers)
     floor = known - tree.slack
     best: list[tuple[float, Model]] = []
     nodes = 0
+    in_doubt = False
     with workers.bar("Bounding", budget, "nodes") as bar:
-        while len(families.bounds) and nodes < budget:
+        while len(families.bounds) and nodes < budget and not in_doubt:
             done = search_round(tree, Goal(floor, summing=False), families, nodes, budget, workers)
             best += [leader for tally in done.tallies for leader in tally.leaders.found()]
             floor = max(float(tally.leaders.floor[0]) for tally in done.tallies)
             best = sorted((leader for leader in best if leader[0] >= floor), reverse=True)[:LEADERS]
             families = done.left.part(done.left.bounds > floor)
+            in_doubt = done.in_doubt
             nodes += done.nodes
             bar.update(done.nodes)
     ceiling = float(families.bounds.max(initial=-np.inf)) + tree.rounding
-    return Proof([model for _, model in best], ceiling, nodes)
+    return Proof([model for _, model in best], ceiling, nodes, in_doubt)

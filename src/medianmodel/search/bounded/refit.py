@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.arrays import Floats, Ints
+from medianmodel.arrays import Bools, Floats, Ints
+from medianmodel.rules import RANK_TOLERANCE
 from medianmodel.search.bounded.ceilings import ceiling
 from medianmodel.search.bounded.path import Path, locate, summarise
 from medianmodel.search.bounded.tally import Tally, skips
@@ -24,10 +25,10 @@ from medianmodel.search.bounded.tree import (
 )
 from medianmodel.search.core.arithmetic import add_scaled, copy, dot, fill
 from medianmodel.search.core.compiled import ZERO, kernel
-from medianmodel.search.core.tableau import DEPENDENT, include
+from medianmodel.search.core.tableau import include
 
 _EXACTLY_DEPENDENT = 1e-24
-"""A residual that is left out, and whose squared length is above this, might have helped a fit."""
+"""A tiny residual whose squared length is above this might help a fit, in some other order."""
 
 _FEW = 3
 """With more columns than dimensions, and room for only so many more, listing beats bounding."""
@@ -41,6 +42,8 @@ class Workspace(NamedTuple):
     owners: Ints
     columns: Ints
     """The column in each row."""
+    harmless: Bools
+    """Takes the doubts about open columns, for which the bounds allow."""
 
 
 def make_workspace(tree: Tree) -> Workspace:
@@ -51,6 +54,7 @@ def make_workspace(tree: Tree) -> Workspace:
         diagonal=np.empty(q),
         owners=np.empty(q, np.int64),
         columns=np.empty(q, np.int64),
+        harmless=np.zeros(1, dtype=bool),
     )
 
 
@@ -65,22 +69,22 @@ def refit(
     count -= 1
     states = families.states[count]
     size, undecided, log_odds = _count(tree, states)
-    if size > tree.max_size:
+    inside = _list(states, IN, work.columns, ZERO)
+    if size > tree.max_size or inside > tree.max_columns:
         return count, ZERO, ZERO + 1
     r = len(tree.response)
-    inside = _list(states, IN, work.columns, ZERO)
     total = _list(states, OPEN, work.columns, inside)
     # A fit of as many columns as dimensions would only show that nothing is left unexplained.
     futile = total >= r or (len(states) >= r and tree.max_size - size <= _FEW)
     fitted = ZERO if futile and total > inside else total
-    rank, added = _orthogonalise(tree, work, min(inside, fitted), fitted)
+    rank, added = _orthogonalise(tree, work, tally.doubt, min(inside, fitted), fitted)
     nodes = 1 + (fitted * fitted * (r + fitted) + 20 * len(states)) // tree.node_work
     troubled = total - 1
+    weak = total - inside
     unexplained = 0.0
     if fitted == total:
-        troubled, unexplained = _diagnose(work, inside, total, added, r)
-    least_rank = rank - (total - inside - added)
-    bound = ceiling(tree.ceilings, size, least_rank, undecided, unexplained) + log_odds
+        troubled, weak, unexplained = _diagnose(work, inside, total, added, r)
+    bound = ceiling(tree.ceilings, size, rank - weak, undecided, unexplained) + log_odds
     if skips(tally, bound):
         return count, ZERO, nodes
     if troubled >= 0:
@@ -126,7 +130,9 @@ def _list(states: States, state: int, columns: Ints, count: int) -> int:
 
 
 @kernel
-def _orthogonalise(tree: Tree, work: Workspace, inside: int, total: int) -> tuple[int, int]:
+def _orthogonalise(
+    tree: Tree, work: Workspace, doubt: Bools, inside: int, total: int
+) -> tuple[int, int]:
     """The rank of the columns that are in, and what the open ones add. Only those keep slots."""
     r = len(tree.response)
     rows = work.tableau[: total + 1]
@@ -135,30 +141,40 @@ def _orthogonalise(tree: Tree, work: Workspace, inside: int, total: int) -> tupl
     copy(rows[total], tree.response, r)
     rank = ZERO
     added = ZERO
-    for first, last in ((ZERO, inside), (inside, total)):
+    for span in ((ZERO, inside, inside), (inside, total, total)):
         rank = added
-        added = include(rows, rows, work.diagonal, work.owners, first, last, last, r, ZERO)
+        added = include(rows, rows, work.diagonal, work.owners, doubt, span, r, ZERO, ZERO)
+        doubt = work.harmless
     return rank, added
 
 
 @kernel
-def _diagnose(work: Workspace, inside: int, total: int, added: int, r: int) -> tuple[int, float]:
-    """The row of an open column that must be settled first, or -1, and the least unexplained."""
+def _diagnose(
+    work: Workspace, inside: int, total: int, added: int, r: int
+) -> tuple[int, int, float]:
+    """Look over the fit of a family's largest model.
+
+    Returns:
+        The row of an open column that must be settled first, or -1; how many open columns might
+        add no rank; and the least unexplained share.
+    """
     unexplained = dot(work.tableau[total], work.tableau[total], r)
     troubled = -1
-    if inside + added < total:
-        for row in range(total - 1, inside - 1, -1):
-            length = dot(work.tableau[row], work.tableau[row], r)
-            if length <= DEPENDENT:
-                troubled = row
-                unexplained = 0.0 if length > _EXACTLY_DEPENDENT else unexplained
-        return max(troubled, inside), unexplained
+    weak = ZERO
+    for row in range(total - 1, inside - 1, -1):
+        length = dot(work.tableau[row], work.tableau[row], r)
+        if length <= RANK_TOLERANCE**2:
+            troubled = row
+            weak += 1
+            unexplained = 0.0 if length > _EXACTLY_DEPENDENT else unexplained
+    if weak or inside + added < total:
+        return max(troubled, inside), max(weak, total - inside - added), unexplained
     inflation = 0.0
     worst = 0
     for slot in range(added):
         inflation += work.diagonal[slot]
         worst = slot if work.diagonal[slot] > work.diagonal[worst] else worst
-    return inside + worst if inflation > MOST_INFLATION else -1, unexplained
+    return inside + worst if inflation > MOST_INFLATION else -1, weak, unexplained
 
 
 @kernel

@@ -18,8 +18,11 @@ from medianmodel.search.core.compiled import ZERO, entry
 from medianmodel.search.core.parallel import Workers
 
 _JOBS = 32
+"""In a round: enough for the cores of a large machine."""
+
 _SHORTEST_JOB = WORK_PER_SECOND // 300
 _LONGEST_JOB = WORK_PER_SECOND // 20
+"""Long enough to hide the cost of starting one, and short enough to interrupt."""
 
 
 class Round(NamedTuple):
@@ -28,6 +31,10 @@ class Round(NamedTuple):
     tallies: list[Tally]
     left: Families
     nodes: int
+
+    @property
+    def in_doubt(self) -> bool:
+        return any(tally.doubt[0] for tally in self.tallies)
 
 
 def search_round(
@@ -72,7 +79,13 @@ def _search(
     tally: Tally,
     allowed: int,
 ) -> tuple[int, int]:
-    """Search the first `count` families, last first. Returns how many are left, and the nodes."""
+    """Search the first `count` of the `families`, last first, for up to the `allowed` nodes.
+
+    `work`, `path` and `draft` are scratch, and the `tally` gets what is found.
+
+    Returns:
+        How many families are left, and the nodes that were searched.
+    """
     nodes = ZERO
     waiting = ZERO
     while nodes < allowed and count + waiting > 0:

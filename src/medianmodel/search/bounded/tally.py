@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.arrays import Floats, Ints
+from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.bounded.tree import IN, States, Tree
 from medianmodel.search.core.arithmetic import exp
 from medianmodel.search.core.compiled import ZERO, kernel
@@ -33,6 +33,8 @@ class Tally(NamedTuple):
     """(p,): the part of it that holds each predictor."""
     skipped: Floats
     """One number: a bound on the mass of the families that were skipped."""
+    doubt: Bools
+    """One entry: whether the rank of a model that was met could depend on rounding."""
     ratings: Ratings
     members: Ints
 
@@ -46,6 +48,7 @@ def make_tally(tree: Tree, goal: Goal) -> Tally:
         visited=np.zeros(1),
         holding=np.zeros(p),
         skipped=np.zeros(1),
+        doubt=np.zeros(1, dtype=bool),
         ratings=make_ratings(1),
         members=np.empty(p, np.int64),
     )
@@ -65,15 +68,18 @@ def skips(tally: Tally, bound: float) -> bool:
 @kernel
 def record(tree: Tree, tally: Tally, states: States, rank: int, unexplained: float) -> None:
     """Score the model of the columns that are in."""
-    size = ZERO
+    size = width = ZERO
     log_odds = 0.0
     for column in range(len(states)):
+        width += states[column] == IN
         if states[column] == IN and tree.counts[column]:
             tally.members[size] = tree.predictor[column]
             log_odds += tree.log_odds[column]
             size += 1
+    if width > tree.max_columns:
+        return
     ratings = tally.ratings
-    ratings.rank[0] = tree.kept_rank + rank
+    ratings.rank[0] = rank
     ratings.unexplained[0] = unexplained
     evaluate(tree.evidence, ratings, ZERO + 1)
     score = ratings.log_factor[0] + tree.by_size[size] + log_odds

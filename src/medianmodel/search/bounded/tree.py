@@ -13,7 +13,8 @@ from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.bounded.ceilings import Ceilings, make_ceilings
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.evidence import LEAST_UNEXPLAINED, Evidence
-from medianmodel.search.core.problem import Problem
+from medianmodel.search.core.problem import Problem, most_columns
+from medianmodel.search.core.tableau import DOUBTFUL
 
 MOST_COLUMNS = 250
 """The path takes memory in proportion to the cube of the columns: 130 MB a core at this limit."""
@@ -25,6 +26,7 @@ Dropping columns from their covariance has a relative error of about that sum ti
 """
 
 WORK_PER_SECOND = 6 * 10**9
+"""Multiplications, on the processor that the speed page names."""
 
 OUT = 0
 OPEN = 1
@@ -50,9 +52,9 @@ class Tree(NamedTuple):
 
     columns: Floats
     response: Floats
-    kept_rank: int
     evidence: Evidence
     max_size: int
+    max_columns: int
     by_size: Floats
     predictor: Ints
     """(q,)"""
@@ -86,18 +88,21 @@ def make_tree(problem: Problem, combine: np.ufunc, known: float) -> Tree:
     needs[problem.space.needy, problem.space.needs] = True
     needs = needs[np.ix_(predictor, predictor)] & ~np.eye(q, dtype=bool)
     _, lengths, span = np.linalg.svd(problem.columns, full_matrices=False)
-    residual = problem.response - span @ problem.response @ span
+    along = span @ problem.response
+    residual = problem.response - along @ span
     least_unexplained = float(np.clip(residual @ residual, LEAST_UNEXPLAINED, 1))
     # Generous, since a column is called dependent by its residual and not by a singular value.
     redundant = q - int((lengths > 1e-5).sum())
     inflation = MOST_INFLATION if redundant else min((lengths**-2.0).sum(), MOST_INFLATION)
-    rounding = _rounding(problem.evidence.n, q, inflation, least_unexplained)
+    real = lengths > DOUBTFUL[1] ** 0.5
+    slopes = float(np.linalg.norm(along[real] / lengths[real]))
+    rounding = _rounding(problem.evidence.n, q, inflation, slopes, least_unexplained)
     return Tree(
         columns=problem.columns,
         response=problem.response,
-        kept_rank=problem.kept.rank,
         evidence=problem.evidence,
         max_size=problem.space.max_size,
+        max_columns=most_columns(problem.widths, problem.space),
         by_size=problem.space.by_size,
         predictor=predictor,
         counts=counts,
@@ -121,14 +126,16 @@ def _node_work(problem: Problem) -> int:
     return 600 + q**2 // 2 + q**3 // 400  # the cube is for a path that outgrows the cache
 
 
-def _rounding(n: int, q: int, inflation: float, least_unexplained: float) -> float:
+def _rounding(n: int, q: int, inflation: float, slopes: float, least_unexplained: float) -> float:
     """The errors of the mixtures' table, of the first fit, and of dropping columns from it.
 
-    The last is relative to the log likelihood that is lost. A model that matters has lost no more
-    than it could gain by being smaller.
+    The second grows with the length of the full model's `slopes`. The last is relative to the log
+    likelihood that is lost. A model that matters has lost no more than it could gain by being
+    smaller.
     """
     lost = min(n, q * np.log(n) + 100)
-    return float(1e-8 + np.finfo(float).eps * (4 * n / least_unexplained**0.5 + lost * inflation))
+    first_fit = 4 * n * max(slopes, 1) / least_unexplained**0.5
+    return float(1e-8 + np.finfo(float).eps * (first_fit + lost * inflation))
 
 
 @kernel

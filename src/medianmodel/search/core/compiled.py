@@ -11,8 +11,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 
-from medianmodel.priors import coefficients
+from medianmodel.priors import coefficients, mixtures
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,15 +54,20 @@ def strict(function: F) -> F:
     return _compiled(function, fastmath=False, no_cpython_wrapper=True)
 
 
+def usable_in_kernels(function: Callable[..., Any]) -> None:
+    """For a plain function that a `strict` one calls by its own name."""
+    register_jitable(fastmath=False, error_model="numpy", no_cpython_wrapper=True)(function)
+
+
 def _compiled(function: F, **options: Any) -> F:
     return cast(F, numba.njit(**_ALWAYS, **options)(function))
 
 
 @cache
 def _fingerprint(folder: Path) -> int:
-    """A kernel may use its own folder, `core` and the priors' numbers, and nothing else."""
+    """A kernel may use its own folder, `core` and the priors on coefficients, and nothing else."""
     files = [*sorted(folder.glob("*.py")), *sorted(Path(__file__).parent.glob("*.py"))]
-    files.append(Path(coefficients.__file__))
+    files += [Path(coefficients.__file__), Path(mixtures.__file__)]
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 

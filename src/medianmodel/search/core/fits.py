@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.arrays import Floats, Ints
+from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.core.arithmetic import copy, dot
 from medianmodel.search.core.compiled import ZERO, entry
 from medianmodel.search.core.evidence import (
@@ -16,11 +16,12 @@ from medianmodel.search.core.evidence import (
     make_ratings,
     spread,
 )
-from medianmodel.search.core.models import Model, pack, sum_over_members
+from medianmodel.search.core.models import Model, pack, sum_over_members, unpack
 from medianmodel.search.core.problem import Problem
 from medianmodel.search.core.tableau import include
 
 _BATCH = 2048
+"""Enough models to hide the cost of a call, and few enough to bound the memory."""
 
 
 class Fits(NamedTuple):
@@ -36,9 +37,11 @@ class Fits(NamedTuple):
     term: Ints
     """(m, w): the problem's term in each slot, padded with -1."""
     estimate: Floats
-    """(m, w): its least-squares value."""
+    """(m, w): its least-squares value, less that in the smallest model."""
     diagonal: Floats
     """(m, w): the variance of that, as a multiple of σ²."""
+    doubt: Bools
+    """One entry: whether any model's rank could depend on rounding."""
 
 
 class Scores(NamedTuple):
@@ -48,16 +51,17 @@ class Scores(NamedTuple):
     log_posterior: Floats
     """Up to a constant, and -inf for a model that is not allowed."""
     risk: Floats
+    in_doubt: bool
+    """Whether the rank of any could depend on rounding."""
 
 
 class Moments(NamedTuple):
     """Posterior means, over one model or many."""
 
     first: Floats
-    """Of each of the problem's terms, which is 0 in a model without it."""
+    """Of each of the problem's terms, less its value in the smallest model."""
     second: Floats
     """Of their squares."""
-    shrinkage: float
     noise: float
     """Of σ²."""
 
@@ -65,26 +69,27 @@ class Moments(NamedTuple):
 def score_models(problem: Problem, models: Sequence[Model] | Ints) -> Scores:
     """Score any number of models."""
     packed = models if isinstance(models, np.ndarray) else pack(models)
-    scores = Scores(*np.empty((3, len(packed))))
+    log_factor, log_prior, risk = np.empty((3, len(packed)))
+    in_doubt = False
     for rows, fits in in_batches(problem.carrying_nothing(), packed):
-        scores.log_bayes_factor[rows] = fits.ratings.log_factor
-        scores.log_posterior[rows] = fits.ratings.log_factor + problem.space.log_prior(packed[rows])
-        scores.risk[rows] = ((fitted_points(problem, fits) - problem.average) ** 2).sum(axis=1)
-    return scores
+        log_factor[rows] = fits.ratings.log_factor
+        log_prior[rows] = problem.space.log_prior(packed[rows])
+        gaps = fitted_points(problem, fits) - problem.average
+        risk[rows] = np.einsum("ij,ij->i", gaps, gaps)
+        in_doubt |= bool(fits.doubt[0])
+    return Scores(log_factor, log_factor + log_prior, risk, in_doubt)
 
 
 def fitted_points(problem: Problem, fits: Fits) -> Floats:
-    """(m, r + 1): the posterior-mean fits, in the coordinates of `problem.average`."""
-    kept_part = np.full((len(fits.residual), 1), problem.kept.explained**0.5)
-    least_squares = np.hstack([problem.response - fits.residual, kept_part])
-    return np.asarray(fits.ratings.shrinkage[:, None] * least_squares)
+    """(m, r): the posterior-mean fits."""
+    return np.asarray(fits.ratings.shrinkage[:, None] * (problem.response - fits.residual))
 
 
 def average_moments(problem: Problem, packed: Ints, weights: Floats) -> Moments:
     """The moments over models whose weights sum to 1."""
     first, second = np.zeros((2, problem.terms))
     carried = len(problem.carried.base)
-    shrinkage = noise = 0.0
+    noise = 0.0
     for rows, fits in in_batches(problem, packed):
         by_first = weights[rows] * fits.ratings.shrinkage
         by_second = weights[rows] * fits.ratings.shrinkage_squared
@@ -99,9 +104,8 @@ def average_moments(problem: Problem, packed: Ints, weights: Floats) -> Moments:
         squares = by_second[model] * estimate**2 + by_spread[model] * fits.diagonal[model, slot]
         first += np.bincount(term, by_first[model] * estimate, len(first))
         second += np.bincount(term, squares, len(second))
-        shrinkage += by_first.sum()
         noise += float(weights[rows] @ fits.noise)
-    return Moments(first, second, float(shrinkage), float(noise))
+    return Moments(first, second, noise)
 
 
 def in_batches(problem: Problem, packed: Ints) -> Iterator[tuple[slice, Fits]]:
@@ -115,13 +119,11 @@ def fit_models(problem: Problem, packed: Ints, responses: Floats | None = None) 
     """Fit each model to the problem's response, or to its own row of `responses`."""
     count = len(packed)
     r = len(problem.response)
-    carried = problem.carried
-    most = int(sum_over_members(packed, problem.widths).max())
-    slots = len(carried.base) + min(most, r)
+    carried = len(problem.carried.base)
+    most = min(int(sum_over_members(packed, problem.widths).max()), r)
     evidence = problem.evidence
-    rank = problem.kept.rank + min(most, r)
-    if rank > evidence.max_rank:  # a median model can lie outside the size limit
-        evidence = make_evidence(evidence.density, evidence.is_mixture, evidence.min_rank, rank)
+    if most > evidence.max_rank:  # a median model can lie outside the size limit
+        evidence = make_evidence(evidence.density, most)
     fits = Fits(
         ratings=make_ratings(count),
         spread=np.empty(count),
@@ -130,25 +132,57 @@ def fit_models(problem: Problem, packed: Ints, responses: Floats | None = None) 
             np.broadcast_to(problem.response if responses is None else responses, (count, r)),
             order="C",
         ),
-        term=np.full((count, slots), -1),
-        estimate=np.zeros((count, slots)),
-        diagonal=np.zeros((count, slots)),
+        term=np.full((count, carried + most), -1),
+        estimate=np.zeros((count, carried + most)),
+        diagonal=np.zeros((count, carried + most)),
+        doubt=np.zeros(1, dtype=bool),
     )
-    fits.term[:, : len(carried.base)] = np.arange(len(carried.base))
-    fits.estimate[:, : len(carried.base)] = carried.base
-    fits.diagonal[:, : len(carried.base)] = (carried.factor**2).sum(axis=1)
-    _fit(
-        problem.columns,
-        carried.multiples,
-        problem.starts,
-        problem.kept.rank,
-        evidence,
-        np.ascontiguousarray(packed),
-        fits,
-        np.empty((most + 1, r + slots + 1)),
-        np.empty(most, np.int64),
-    )
+    fits.term[:, :carried] = np.arange(carried)
+    for rows, models, columns, multiples in _after_the_vast(problem, packed, fits):
+        widest = int(sum_over_members(models, problem.widths).max())
+        tableau = np.empty((widest + 1, r + carried + most + 1))
+        chosen = np.empty(widest, np.int64)
+        _fit(columns, multiples, problem.starts, carried, models, rows, fits, tableau, chosen)
+    rate(evidence, fits.ratings, fits.spread, fits.noise)
     return fits
+
+
+def _after_the_vast(
+    problem: Problem, packed: Ints, fits: Fits
+) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+    """Start the fits with their `vast` predictors, whose coefficients are then carried.
+
+    Yields:
+        For the models with the same vast predictors: their rows, their other predictors, and the
+        residuals and multiples of those predictors' columns.
+    """
+    multiples = problem.carried.multiples
+    vast = problem.vast
+    if not len(vast):
+        yield np.arange(len(packed)), np.ascontiguousarray(packed), problem.columns, multiples
+        return
+    is_vast = np.isin(packed, vast)
+    parts = unpack(np.where(is_vast, packed, -1))
+    others = pack(unpack(np.where(is_vast, -1, packed)))
+    carried = multiples.shape[1]
+    for part in set(parts):
+        rows = np.flatnonzero([own == part for own in parts])
+        independent, basis, inverse = problem.span_of(part)
+        own_columns = problem.columns_of(part)[independent]
+        factor = np.vstack([-multiples[own_columns].T @ inverse, inverse])
+        along = fits.residual[rows] @ basis
+        fits.residual[rows] -= along @ basis.T
+        fits.term[rows, carried : len(factor)] = carried + own_columns
+        fits.estimate[rows, : len(factor)] = along @ factor.T
+        fits.diagonal[rows, : len(factor)] = np.einsum("ij,ij->i", factor, factor)
+        used = problem.columns_of(np.setdiff1d(others[rows], -1))
+        coordinates = problem.columns[used] @ basis
+        residuals = np.zeros(problem.columns.shape)
+        residuals[used] = problem.columns[used] - coordinates @ basis.T
+        grown = np.zeros((len(multiples), len(factor)))
+        grown[used] = coordinates @ factor.T
+        grown[used, :carried] += multiples[used]
+        yield rows, others[rows], residuals, grown
 
 
 @entry
@@ -156,46 +190,65 @@ def _fit(
     columns: Floats,
     multiples: Floats,
     starts: Ints,
-    kept_rank: int,
-    evidence: Evidence,
+    carried: int,
     models: Ints,
+    rows: Ints,
     fits: Fits,
     tableau: Floats,
     chosen: Ints,
 ) -> None:
-    """Complete `fits`, which arrive as those of the smallest model. The last two are scratch."""
+    """Add predictors to fits that have been started.
+
+    Args:
+        columns: The problem's, less their fits on what the models already hold.
+        multiples: For each column, a multiple for each slot that is already filled.
+        starts: The problem's.
+        carried: How many of those slots are the problem's carried terms.
+        models: The predictors to add.
+        rows: The row of `fits` for each model.
+        fits: Completed in place.
+        tableau: Scratch, with a row for each column of the widest model, and one more.
+        chosen: Scratch, for those columns' numbers.
+    """
     r = columns.shape[1]
-    carried = multiples.shape[1]
+    filled = multiples.shape[1]
     ratings = fits.ratings
-    for m in range(len(models)):
+    for i in range(len(models)):
+        m = rows[i]
         count = ZERO
         for place in range(models.shape[1]):
-            predictor = models[m, place]
+            predictor = models[i, place]
             if predictor < 0:
                 break
             for column in range(starts[predictor], starts[predictor + 1]):
                 chosen[count] = column
                 copy(tableau[count], columns[column], r)
-                copy(tableau[count, r:], multiples[column], carried)
+                copy(tableau[count, r:], multiples[column], filled)
                 count += 1
         response = tableau[count]
         estimates = response[r:]
         copy(response, fits.residual[m], r)
-        copy(estimates, fits.estimate[m], carried)
-        rows = tableau[: count + 1]
+        copy(estimates, fits.estimate[m], filled)
+        used = tableau[: count + 1]
         term = fits.term[m]
-        slots = include(rows, rows, fits.diagonal[m], term, ZERO, count, count, r, carried)
-        for slot in range(carried, slots):
+        span = (ZERO, count, count)
+        slots = include(used, used, fits.diagonal[m], term, fits.doubt, span, r, carried, filled)
+        for slot in range(filled, slots):
             term[slot] = carried + chosen[term[slot]]
         copy(fits.residual[m], response, r)
         copy(fits.estimate[m], estimates, slots)
-        ratings.rank[m] = kept_rank + slots - carried
+        ratings.rank[m] = slots - carried
         ratings.unexplained[m] = dot(response, response, r)
-    evaluate(evidence, ratings, len(models))
-    for m in range(len(models)):
+
+
+@entry
+def rate(evidence: Evidence, ratings: Ratings, spreads: Floats, noises: Floats) -> None:
+    """Complete the ratings, and as many of the `Fits`' spreads and noises as there is room for."""
+    evaluate(evidence, ratings, len(ratings.rank))
+    for m in range(len(spreads)):
         rank = ratings.rank[m]
         unexplained = ratings.unexplained[m]
         first = ratings.shrinkage[m]
         second = ratings.shrinkage_squared[m]
-        fits.spread[m] = spread(evidence.density, rank, unexplained, first, second)
-        fits.noise[m] = spread(evidence.density, rank, unexplained, 1.0, first)
+        spreads[m] = spread(evidence.density, rank, unexplained, first, second)
+        noises[m] = spread(evidence.density, rank, unexplained, 1.0, first)

@@ -1,19 +1,47 @@
 """Takes the columns that are in every model out of the problem, once.
 
-What is left of the free columns and the response is all that a search needs. Anything linear in
-the coefficients, such as the intercept, a kept coefficient or a prediction, is *carried* along: it
-equals its value in the smallest model, less a fixed multiple of each free coefficient.
+They have a flat prior, as the intercept has, so what is left of the free columns and the response
+is all that a search needs. Anything linear in the coefficients, such as the intercept, a kept
+coefficient or a prediction, is *carried* along: it equals its value in the smallest model, less a
+fixed multiple of each free coefficient.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import qr
+from scipy.linalg.lapack import dtrtri
 
 from medianmodel.arrays import Floats, Ints
 
-RANK_TOLERANCE = 1e-7
-"""A centred column is dependent when others reproduce it to within this share of its length."""
+_CLEAR = 1000
+"""If every column is this many tolerances from those before it, no other order need be tried."""
+
+
+class Span(NamedTuple):
+    """The space that some columns span."""
+
+    independent: Ints
+    """The columns that get a coefficient."""
+    basis: Floats
+    """(r, rank), orthonormal."""
+    inverse: Floats
+    """(rank, rank): turns coordinates in the basis into those coefficients."""
+
+
+def span_of(columns: Floats, tolerances: Floats) -> Span:
+    """Each row of `columns` is dependent if others reproduce it to within its tolerance."""
+    if not len(columns):
+        return Span(np.empty(0, np.int64), columns.T, np.empty((0, 0)))
+    scaled = (columns / tolerances[:, None]).T
+    order = np.arange(len(columns))
+    basis, triangle = qr(scaled, mode="economic", check_finite=False)
+    if len(triangle) < len(columns) or np.abs(triangle.diagonal()).min() < _CLEAR:
+        basis, triangle, order = qr(scaled, mode="economic", pivoting=True, check_finite=False)
+    rank = int((np.abs(triangle.diagonal()) > 1).sum())
+    independent = order[:rank].astype(np.int64)
+    inverse = dtrtri(triangle[:rank, :rank])[0] if rank else np.empty((0, 0))
+    return Span(independent, basis[:, :rank], inverse / tolerances[independent, None])
 
 
 class Carried(NamedTuple):
@@ -24,7 +52,12 @@ class Carried(NamedTuple):
     multiples: Floats
     """(q, c)"""
     factor: Floats
-    """(c, kept rank): `base` has covariance σ² times this matrix times its transpose."""
+    """(c, 1 + kept rank): `base` has covariance σ² times this matrix times its transpose."""
+
+    @property
+    def variance(self) -> Floats:
+        """Of `base`, as a multiple of σ²."""
+        return np.asarray(np.einsum("ij,ij->i", self.factor, self.factor))
 
 
 class Kept(NamedTuple):
@@ -34,45 +67,29 @@ class Kept(NamedTuple):
     independent: Ints
     """The kept columns that get a coefficient."""
     inverse: Floats
-    """(rank, rank): the inverse of their triangular factor."""
+    """(rank, rank): see `Span`."""
     columns: Floats
     """(q, rank): the coordinates of the free columns in their span."""
     response: Floats
     """(rank,): those of the response."""
+    response_mean: float
+    n: int
 
-    @property
-    def rank(self) -> int:
-        return len(self.independent)
-
-    @property
-    def explained(self) -> float:
-        """The R² of the kept columns."""
-        return float(self.response @ self.response)
-
-    def carry(self, rows: Floats) -> Carried:
-        """The functions row·β, for rows that have the kept columns and then the free ones."""
+    def carry_rows(self, rows: Floats) -> Carried:
+        """The mean response at each centred row, which has the kept columns and then the free."""
         factor = rows[:, self.independent] @ self.inverse
-        multiples = self.columns @ factor.T - rows[:, self.width :].T
-        return Carried(factor @ self.response, np.ascontiguousarray(multiples), factor)
+        return Carried(
+            base=self.response_mean + factor @ self.response,
+            multiples=np.ascontiguousarray(self.columns @ factor.T - rows[:, self.width :].T),
+            factor=np.column_stack([np.full(len(rows), self.n**-0.5), factor]),
+        )
 
-
-def take_out(columns: Floats, response: Floats, width: int) -> tuple[Kept, Floats, Floats]:
-    """Regress on the first `width` of the columns, each of which is a row of the array.
-
-    Returns the regression, and the residuals of the other columns and of the response, rotated
-    into as few dimensions as they need.
-    """
-    vectors = np.vstack([columns[width:], response])
-    if not width:
-        nothing = np.empty((len(columns), 0))
-        kept = Kept(0, np.empty(0, np.int64), np.empty((0, 0)), nothing, np.empty(0))
-        return kept, vectors[:-1], vectors[-1]
-    basis, triangle, order = qr(columns[:width].T, mode="economic", pivoting=True)
-    rank = int((np.abs(triangle.diagonal()) > RANK_TOLERANCE).sum())
-    coordinates = vectors @ basis[:, :rank]
-    vectors -= coordinates @ basis[:, :rank].T
-    if vectors.shape[1] > len(vectors):
-        vectors = np.ascontiguousarray(np.asarray(np.linalg.qr(vectors.T, mode="r")).T)
-    inverse = solve_triangular(triangle[:rank, :rank], np.eye(rank))
-    kept = Kept(width, order[:rank], inverse, coordinates[:-1], coordinates[-1])
-    return kept, vectors[:-1], vectors[-1]
+    def carry_coefficients(self, means: Floats) -> Carried:
+        """The intercept, for columns with these `means`, and the independent kept coefficients."""
+        intercept = self.carry_rows(-means[None])
+        factor = np.column_stack([np.zeros(len(self.inverse)), self.inverse])
+        return Carried(
+            base=np.append(intercept.base, self.inverse @ self.response),
+            multiples=np.hstack([intercept.multiples, self.columns @ self.inverse.T]),
+            factor=np.vstack([intercept.factor, factor]),
+        )

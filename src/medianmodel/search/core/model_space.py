@@ -14,12 +14,16 @@ HEADROOM = 16
 
 
 class ModelSpace(NamedTuple):
-    """A model is allowed if it is small enough, and holds all that its members need.
+    """A model is allowed if its members' costs fit the budget, and it holds all that they need.
 
     Its log prior is then `by_size[size]` plus its members' `log_odds`.
     """
 
+    costs: Ints
+    """(p,): 1 for each predictor, or its columns if the size limit counts those."""
+    budget: int
     max_size: int
+    """The most predictors that the budget allows."""
     by_size: Floats
     """(at least p + HEADROOM,): -inf past `max_size`."""
     log_odds: Floats
@@ -49,14 +53,18 @@ class ModelSpace(NamedTuple):
         """These predictors and all that need one of them."""
         return {*predictors, *self.needy[np.isin(self.needs, list(predictors))].tolist()}
 
+    def cost_of(self, predictors: Collection[int]) -> int:
+        return int(self.costs[list(predictors)].sum())
+
     def allows(self, model: Model) -> bool:
         obeys_heredity = not len(self.needs) or len(self.with_needs(model)) == len(model)
-        return len(model) <= self.max_size and obeys_heredity
+        return obeys_heredity and self.cost_of(model) <= self.budget
 
     def log_prior(self, packed: Ints) -> Floats:
         """The log prior of each model, and -inf for one that is not allowed."""
         log_prior = self.by_size[(packed >= 0).sum(axis=1)]
         log_prior = log_prior + sum_over_members(packed, self.log_odds)
+        log_prior[sum_over_members(packed, self.costs) > self.budget] = -np.inf
         if len(self.needs):
             inside = np.zeros((len(packed), self.p + 1), dtype=bool)
             np.put_along_axis(inside, packed, True, axis=1)
@@ -71,7 +79,7 @@ class ModelSpace(NamedTuple):
         for _ in range(self.max_size):
             parent, added = np.nonzero(np.arange(self.p) > places.max(axis=1, initial=-1)[:, None])
             places = np.column_stack([places[parent], added])
-            if len(self.needs):
+            if len(self.needs) or self.costs.max() > 1:
                 places = places[self.log_prior(order[places]) > -np.inf]
             by_size.append(order[places])
         return stack(by_size)
@@ -86,17 +94,33 @@ class ModelSpace(NamedTuple):
         if len(self.needs):
             place = {int(old): new for new, old in enumerate(predictors)}
             needs = [[place[k] for k in self.needs_of(j)] for j in predictors]
-        max_size = min(self.max_size, len(predictors))
-        return make_space(self.by_size[: max_size + 1], self.log_odds[list(predictors)], needs)
+        chosen = list(predictors)
+        return make_space(
+            self.by_size, self.log_odds[chosen], needs, self.costs[chosen], self.budget
+        )
 
 
-def make_space(by_size: Floats, log_odds: Floats, needs: Sequence[Collection[int]]) -> ModelSpace:
-    """`by_size` ends at the size limit. Each of `needs` includes what its entries need."""
-    padded = np.full(len(log_odds) + HEADROOM, -np.inf)
-    padded[: len(by_size)] = by_size
-    starts = np.cumsum([0, *map(len, needs)])
-    flat = np.array([k for needed in needs for k in sorted(needed)], dtype=np.int64)
-    return ModelSpace(len(by_size) - 1, padded, np.array(log_odds, dtype=float), starts, flat)
+def most_within(costs: Ints, budget: int) -> int:
+    """The most predictors whose costs fit in the budget."""
+    return int((np.sort(costs).cumsum() <= budget).sum())
+
+
+def make_space(
+    by_size: Floats, log_odds: Floats, needs: Sequence[Collection[int]], costs: Ints, budget: int
+) -> ModelSpace:
+    """Each of `needs` includes what its entries need."""
+    max_size = most_within(costs, budget)
+    padded = np.full(len(costs) + HEADROOM, -np.inf)
+    padded[: max_size + 1] = by_size[: max_size + 1]
+    return ModelSpace(
+        costs=np.array(costs, dtype=np.int64),
+        budget=int(min(budget, costs.sum())),
+        max_size=max_size,
+        by_size=padded,
+        log_odds=np.array(log_odds, dtype=float),
+        need_starts=np.cumsum([0, *map(len, needs)]),
+        needs=np.array([k for needed in needs for k in sorted(needed)], dtype=np.int64),
+    )
 
 
 @kernel

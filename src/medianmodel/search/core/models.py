@@ -1,6 +1,6 @@
 """One model is a sorted tuple of free predictors' numbers. Many are rows padded with -1."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,18 @@ import numpy as np
 from medianmodel.arrays import Floats, Ints
 
 Model = tuple[int, ...]
+
+
+class Event(NamedTuple):
+    """That a model holds all of some predictors, and lacks all of others."""
+
+    holds: Model = ()
+    lacks: Model = ()
+
+    def renumbered(self, order: Sequence[int] | Ints) -> "Event":
+        """The event among the predictors in this `order`, which need not have those it lacks."""
+        holds, lacks = (tuple(np.flatnonzero(np.isin(order, group)).tolist()) for group in self)
+        return Event(holds, lacks)
 
 
 def pack(models: Sequence[Model]) -> Ints:
@@ -69,6 +81,7 @@ class Weighted(NamedTuple):
         sizes = (self.models >= 0).sum(axis=1)
         return np.bincount(sizes, self.weights, max_size + 1).astype(float)
 
-    def held(self, group: Collection[int]) -> Ints:
-        """How many of these predictors each model holds."""
-        return np.asarray(np.isin(self.models, list(group)).sum(axis=1))
+    def probability(self, event: Event) -> float:
+        """The weight of the models in which the event happens."""
+        holds, lacks = (np.isin(self.models, group).sum(axis=1) for group in event)
+        return float(self.weights[(holds == len(event.holds)) & (lacks == 0)].sum())

@@ -16,8 +16,15 @@ from tqdm import tqdm
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 IN_FLIGHT = 128
+"""Jobs pending on a user's executor: enough to keep a cluster busy."""
+
+
+def cores() -> int:
+    """Those that this process may use. joblib and batch systems limit them by OMP_NUM_THREADS."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(count or 1, int(limit)) if limit.isdecimal() and int(limit) else count or 1
 
 
 def in_order(
@@ -29,15 +36,16 @@ def in_order(
     """
     jobs = iter(jobs)
     first = list(islice(jobs, 2))
-    if executor is None and len(first) < 2:
-        yield from map(work, first)
+    threads = cores()
+    if executor is None and min(len(first), threads) < 2:
+        yield from map(work, chain(first, jobs))
         return
-    pool = executor or ThreadPoolExecutor(CORES)
+    pool = executor or ThreadPoolExecutor(threads)
     pending: deque[Future[Result]] = deque()
     try:
         for job in chain(first, jobs):
             pending.append(pool.submit(work, job))
-            if len(pending) >= (IN_FLIGHT if executor else 4 * CORES):
+            if len(pending) >= (IN_FLIGHT if executor else 4 * threads):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -6,16 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from medianmodel.arrays import Floats, Ints
-from medianmodel.priors.coefficients import Prior
+from medianmodel.priors.coefficients import Density
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.evidence import Evidence, make_evidence
-from medianmodel.search.core.kept import Carried, Kept, take_out
-from medianmodel.search.core.mixtures import Density
+from medianmodel.search.core.kept import Carried, Span, span_of
 from medianmodel.search.core.model_space import HEADROOM, ModelSpace
+from medianmodel.search.core.models import Model
 
 RESPONSE = -2
 AVERAGE = -1
 """Wherever the columns are stacked with the response and the average fit, these come last."""
+
+VAST = 200
+"""From so many columns on, LAPACK factorises a predictor many times faster than our loops do."""
+
+_SETTLED = 1e-9
+"""Far above rounding error, and far below the tolerance to which dependence was settled."""
 
 
 class Target(NamedTuple):
@@ -30,8 +36,8 @@ class Target(NamedTuple):
 class Problem(NamedTuple):
     """A regression on q columns in p free predictors, in r <= q + 1 dimensions.
 
-    The columns and the response were centred and had length 1 before the kept columns were taken
-    out of them. So a residual's squared length is its model's unexplained share, 1 - R².
+    The columns were centred and had length 1 before the kept ones were taken out of them. The
+    response has length 1 after that, so a residual's squared length is its unexplained share.
     """
 
     columns: Floats
@@ -40,14 +46,14 @@ class Problem(NamedTuple):
     """(r,)"""
     starts: Ints
     """(p + 1,): predictor j has columns starts[j]:starts[j + 1]."""
-    kept: Kept
     carried: Carried
-    """-mean(X)·β, from which the intercept follows, and then the independent kept coefficients."""
+    """The intercept, and then the independent kept coefficients."""
     space: ModelSpace
     evidence: Evidence
     average: Floats
-    """(r + 1,): the model-averaged fit, or 0 until it is known. Every fit's part in the span of
-    the kept columns has the same direction, and the last entry is the length of that part."""
+    """(r,): the model-averaged fit, or 0 until it is known."""
+    spans: dict[Model, Span]
+    """What `span_of` has worked out."""
 
     @property
     def p(self) -> int:
@@ -60,7 +66,7 @@ class Problem(NamedTuple):
     @property
     def free_rank(self) -> int:
         """The greatest rank that an allowed model can add to that of the kept columns."""
-        return min(most_columns(self.widths, self.space.max_size), len(self.response))
+        return min(most_columns(self.widths, self.space), len(self.response))
 
     @property
     def terms(self) -> int:
@@ -69,12 +75,16 @@ class Problem(NamedTuple):
 
     @property
     def target(self) -> Target:
-        response = np.append(self.response, self.kept.explained**0.5)
-        return Target(float(self.average @ response), float(self.average @ self.average))
+        return Target(float(self.average @ self.response), float(self.average @ self.average))
+
+    def by_term(self, carried: float | Floats, by_predictor: float | Floats) -> Floats:
+        """A value for each term, from those for the carried terms and for the predictors."""
+        free = np.repeat(np.broadcast_to(by_predictor, self.p), self.widths)
+        return np.append(np.broadcast_to(carried, len(self.carried.base)), free)
 
     def stacked(self) -> Floats:
         """(q + 2, r): the columns, the `RESPONSE` and the `AVERAGE`."""
-        return np.vstack([self.columns, self.response, self.average[:-1]])
+        return np.vstack([self.columns, self.response, self.average])
 
     def columns_of(self, predictors: Sequence[int] | Ints) -> Ints:
         """The columns of these predictors, in their order."""
@@ -83,15 +93,28 @@ class Problem(NamedTuple):
         shifts = self.starts[chosen] - (np.cumsum(widths) - widths)
         return np.asarray(np.arange(widths.sum()) + np.repeat(shifts, widths))
 
+    @property
+    def vast(self) -> Ints:
+        """The one or two predictors so wide that their factorisation is worth keeping."""
+        wide = np.flatnonzero(self.widths >= VAST)
+        return np.sort(wide[np.argsort(-self.widths[wide], kind="stable")[:2]])
+
+    def span_of(self, vast: Model) -> Span:
+        """The span of these `vast` predictors' columns."""
+        if vast not in self.spans:
+            columns = self.columns[self.columns_of(vast)]
+            self.spans[vast] = span_of(columns, np.full(len(columns), _SETTLED))
+        return self.spans[vast]
+
     def restricted_to(self, predictors: Sequence[int] | Ints) -> "Problem":
         """The problem with these predictors alone, in this order. Models keep their scores."""
         columns = self.columns_of(predictors)
         return self._replace(
             columns=self.columns[columns],
             starts=np.cumsum([0, *self.widths[list(predictors)]]),
-            kept=self.kept._replace(columns=self.kept.columns[columns]),
             carried=self.carried._replace(multiples=self.carried.multiples[columns]),
             space=self.space.restricted_to(predictors),
+            spans={},
         )
 
     def carrying_nothing(self) -> "Problem":
@@ -99,45 +122,37 @@ class Problem(NamedTuple):
         base, multiples, factor = self.carried
         return self._replace(carried=Carried(base[:0], np.empty((len(multiples), 0)), factor[:0]))
 
-    def with_average(self, terms: Floats, shrinkage: float) -> "Problem":
+    def with_average(self, terms: Floats) -> "Problem":
         """The problem in which risks are measured from the fit with these posterior means."""
-        free_part = terms[len(self.carried.base) :] @ self.columns
-        return self._replace(average=np.append(free_part, shrinkage * self.kept.explained**0.5))
+        return self._replace(average=terms[len(self.carried.base) :] @ self.columns)
 
 
-def most_columns(widths: Ints, max_size: int) -> int:
-    """The most columns that `max_size` predictors can have."""
-    return int(np.sort(widths)[::-1][:max_size].sum())
+def most_columns(widths: Ints, space: ModelSpace) -> int:
+    """The most columns that an allowed model can have."""
+    if space.costs.max(initial=1) > 1:
+        return space.budget
+    return int(np.sort(widths)[::-1][: space.max_size].sum())
 
 
 def make_problem(
     columns: Floats,
     response: Floats,
-    means: Floats,
     widths: Ints,
+    carried: Carried,
     space: ModelSpace,
-    prior: Prior,
-    n: int,
+    density: Density,
 ) -> Problem:
-    """From standardised columns, the kept ones first, and their `means` in the same units.
-
-    `widths` are the numbers of columns of the free predictors.
-    """
-    kept, free, response = take_out(columns, response, len(columns) - int(widths.sum()))
-    rows = np.zeros((1 + kept.rank, len(columns)))
-    rows[0] = -means
-    rows[1 + np.arange(kept.rank), kept.independent] = 1.0
-    max_rank = kept.rank + min(most_columns(widths, space.max_size), len(response))
-    density = Density(int(prior.kind), float(n), prior.parameter(n))
+    """`widths` are the numbers of columns of the free predictors."""
+    max_rank = min(most_columns(widths, space), len(response))
     return Problem(
-        columns=free,
+        columns=columns,
         response=response,
-        starts=np.cumsum([0, *widths]),
-        kept=kept,
-        carried=kept.carry(rows),
+        starts=np.append(0, np.cumsum(widths)),
+        carried=carried,
         space=space,
-        evidence=make_evidence(density, prior.is_mixture, kept.rank, max_rank + HEADROOM),
-        average=np.zeros(len(response) + 1),
+        evidence=make_evidence(density, max_rank + HEADROOM),
+        average=np.zeros(len(response)),
+        spans={},
     )
 
 

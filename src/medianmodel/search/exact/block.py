@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medianmodel.arrays import Floats
+from medianmodel.priors.coefficients import Density
+from medianmodel.rules import RANK_TOLERANCE
 from medianmodel.search.core.arithmetic import add_scaled, dot, exp, fill
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.evidence import LEAST_UNEXPLAINED, Ratings, spread
-from medianmodel.search.core.mixtures import Density
-from medianmodel.search.core.tableau import DEPENDENT
 
 NARROWEST = 4
 WIDEST = 12
@@ -102,7 +102,7 @@ def load(products: Floats, inverse: Floats, rows: Floats, r: int, most_inflation
     for d in range(side):
         if not 0 < inverse[d, d] * products[d, d, 0] < most_inflation:
             return False
-        if d < response and inverse[d, d] * DEPENDENT > 0.01:
+        if d < response and inverse[d, d] * (10 * RANK_TOLERANCE) ** 2 > 1:
             return False
     return True
 
@@ -129,8 +129,14 @@ def expand(products: Floats, width: int, side: int) -> None:
 
 
 @kernel
-def weigh(block: Block, log_weight: Floats, count: int, density: Density, peak: float) -> float:
-    """Find each lane's weight and start its moments. Returns the weighted sum of σ²."""
+def weigh(
+    block: Block, log_weight: Floats, count: int, density: Density, peak: float
+) -> tuple[float, float]:
+    """Find each lane's weight and start its moments.
+
+    Returns:
+        The weighted sums of σ², and of the fits' squared distances from the response.
+    """
     rank, unexplained, _, shrinkage, shrinkage_squared = block.ratings
     weight = block.weight
     spreads = block.spread
@@ -141,12 +147,29 @@ def weigh(block: Block, log_weight: Floats, count: int, density: Density, peak: 
     for lane in range(count):
         first[lane] = weight[lane] * shrinkage[lane]
         second[lane] = weight[lane] * shrinkage_squared[lane]
-    noise = 0.0
+    noise = distance = 0.0
     for lane in range(count):
         left = unexplained[lane]
         spreads[lane] = spread(density, rank[lane], left, first[lane], second[lane])
         noise += spread(density, rank[lane], left, weight[lane], first[lane])
-    return noise
+        shrunk = 1 - shrinkage[lane]
+        distance += weight[lane] * (left + shrunk * shrunk * (1 - left))
+    return noise, distance
+
+
+@kernel
+def weight_of_pattern(weight: Floats, count: int, bits: int, pattern: int) -> float:
+    """The total weight of those of the first `count` lanes whose `bits` show this pattern."""
+    run = _RUN if count > _RUN else count
+    low_bits = bits & (run - 1)
+    low_pattern = pattern & (run - 1)
+    total = 0.0
+    for start in range(0, count, run):
+        if start & bits == pattern - low_pattern:
+            part = weight[start:]
+            for lane in range(run):
+                total += part[lane] if lane & low_bits == low_pattern else 0.0
+    return total
 
 
 @kernel

@@ -4,7 +4,7 @@ The pieces depend on the problem alone, and are summed in order, so any executor
 workers gives the same bits.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -14,14 +14,14 @@ from medianmodel.arrays import Floats, Ints
 from medianmodel.search.core.counting import Counting
 from medianmodel.search.core.fits import Moments
 from medianmodel.search.core.leaders import LEADERS, make_leaders
-from medianmodel.search.core.models import Model, stack, trimmed
+from medianmodel.search.core.models import Event, Model, stack, trimmed
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.core.problem import Problem
 from medianmodel.search.exact import goals, walk
 from medianmodel.search.exact.block import by_lane
 from medianmodel.search.exact.planning import LANE, Plan, plan_enumeration
 from medianmodel.search.exact.totals import Totals, make_totals
-from medianmodel.search.exact.walk import Piece, Tree
+from medianmodel.search.exact.walk import Outline, Piece
 
 Result = TypeVar("Result")
 Ranked = list[tuple[float, Model]]
@@ -35,14 +35,22 @@ class Sums(NamedTuple):
     inclusion: Floats
     sizes: Floats
     moments: Moments
+    distance: float
+    """The mean squared distance of a model's fit from the response."""
     best: list[Model]
+    events: dict[Event, float]
+    """The probabilities of those that were watched."""
+    in_doubt: bool
+    """Whether any model's rank could depend on rounding."""
 
 
-def sum_models(problem: Problem, plan: Plan, workers: Workers) -> Sums:
+def sum_models(
+    problem: Problem, plan: Plan, workers: Workers, events: Sequence[Event] = ()
+) -> Sums:
     """The posterior's sums, and its most probable models."""
-    totals = make_totals(problem)
+    totals = make_totals(problem, len(events))
     best: Ranked = []
-    for part, leaders in _over_pieces(problem, plan, _sum_piece, "Enumerating", workers):
+    for part, leaders in _over_pieces(problem, plan, _sum_piece, "Enumerating", workers, events):
         totals.add(part)
         best = sorted(best + leaders, reverse=True)[:LEADERS]
     log_mass = totals.log_mass
@@ -52,26 +60,47 @@ def sum_models(problem: Problem, plan: Plan, workers: Workers) -> Sums:
     moments = Moments(
         first=totals.first[places],
         second=totals.second[places],
-        shrinkage=float(totals.shrinkage[0]),
         noise=float(totals.noise[0]),
     )
-    inclusion = totals.inclusion[np.argsort(plan.order)].clip(0, 1)
-    return Sums(log_mass, inclusion, totals.sizes, moments, _renumbered(best, plan))
+    return Sums(
+        log_mass=log_mass,
+        inclusion=totals.inclusion[np.argsort(plan.order)].clip(0, 1),
+        sizes=totals.sizes,
+        moments=moments,
+        distance=float(totals.distance[0]),
+        best=_renumbered(best, plan),
+        events=dict(zip(events, totals.events.clip(0, 1).tolist(), strict=True)),
+        in_doubt=bool(totals.doubt[0]),
+    )
 
 
-def log_mass_of(problem: Problem, workers: Workers, holding: Model = ()) -> float:
-    """The log of the total weight of the models that hold an allowed model's predictors."""
-    plan = plan_enumeration(problem, holding)
-    totals = make_totals(problem)
-    for part, _ in _over_pieces(problem, plan, _sum_piece, "Enumerating", workers, len(holding)):
-        totals.add(part)
-    return totals.log_mass
+def sum_events(
+    problem: Problem, events: Sequence[Event], log_mass: float, workers: Workers
+) -> Floats:
+    """The events' probabilities, from one pass over the models that any of them could hold."""
+    space = problem.space
+    absent = set.intersection(*(space.with_dependents(event.lacks) for event in events))
+    held = set.intersection(*(set(space.with_needs(event.holds)) for event in events))
+    if space.cost_of(held) > space.budget:
+        return np.zeros(len(events))
+    present = [j for j in range(problem.p) if j not in absent]
+    part = problem.carrying_nothing().restricted_to(present)
+    plan = plan_enumeration(part, Event(tuple(held)).renumbered(present).holds)
+    watched = [event.renumbered(present) for event in events]
+    totals = make_totals(part, len(events))
+    for sums, _ in _over_pieces(part, plan, _sum_piece, "Enumerating", workers, watched, len(held)):
+        totals.add(sums)
+    probabilities = totals.events * np.exp(totals.peak[0] - log_mass)
+    # Weights far below the best are taken as 0, so a rare event gets a pass of its own.
+    for rare in np.flatnonzero((probabilities < 1e-100) & (len(events) > 1)).tolist():
+        probabilities[rare] = sum_events(problem, [events[rare]], log_mass, workers)[0]
+    return np.asarray(probabilities.clip(0, 1))
 
 
 def least_risk_models(problem: Problem, plan: Plan, known: float, workers: Workers) -> list[Model]:
     """The models of least risk, among those whose risk does not exceed one `known`."""
     best: Ranked = []
-    work = partial(_least_risk_in_piece, -known - 1e-12)
+    work = partial(_least_risk_in_piece, -known - goals.RISK_ROUNDING)
     for leaders in _over_pieces(problem, plan, work, "Optimal model", workers):
         best = sorted(best + leaders, reverse=True)[:LEADERS]
     return _renumbered(best, plan)
@@ -100,9 +129,10 @@ def draw_models(
 def _over_pieces(
     problem: Problem,
     plan: Plan,
-    work: Callable[[Problem, Tree, Piece], Result],
+    work: Callable[[Problem, Outline, Piece], Result],
     task: str,
     workers: Workers,
+    events: Sequence[Event] = (),
     held: int = 0,
 ) -> Iterator[Result]:
     """The results for the models that hold the first `held` predictors of the plan's order."""
@@ -113,7 +143,8 @@ def _over_pieces(
     most = max(piece_cost * plan.model_count // plan.cost, 2**plan.width, 16)
     pieces = list(_pieces(counting, most, tuple(range(held)), held))
     counts = [_count(counting, piece) for piece in pieces]
-    job = partial(work, ordered, walk.make_tree(ordered, plan.width))
+    watched = [event.renumbered(plan.order) for event in events]
+    job = partial(work, ordered, walk.make_outline(ordered, plan.width, watched))
     with workers.bar(task, sum(counts), "models") as bar:
         for count, result in zip(counts, workers.in_order(job, pieces), strict=True):
             bar.update(count)
@@ -129,7 +160,7 @@ def _pieces(counting: Counting, most: int, prefix: Model, start: int) -> Iterato
             family = _count(counting, Piece((*prefix, start), start + 1, p))
             if family > most:
                 yield from _pieces(counting, most, (*prefix, start), start + 1)
-            else:
+            elif family:
                 stop = min(start + most // family, p - 1)
                 yield Piece(prefix, start, stop)
         start = stop
@@ -138,21 +169,23 @@ def _pieces(counting: Counting, most: int, prefix: Model, start: int) -> Iterato
 
 def _count(counting: Counting, piece: Piece) -> int:
     p = counting.space.p
-    room = counting.space.max_size - len(piece.prefix)
+    room = counting.space.budget - counting.space.cost_of(piece.prefix)
     later = counting.count(range(piece.stop, p), room, piece.prefix) if piece.stop < p else 0
     return counting.count(range(piece.start, p), room, piece.prefix) - later
 
 
-def _sum_piece(problem: Problem, tree: Tree, piece: Piece) -> tuple[Totals, Ranked]:
-    totals = make_totals(problem)
+def _sum_piece(problem: Problem, outline: Outline, piece: Piece) -> tuple[Totals, Ranked]:
+    totals = make_totals(problem, len(outline.watched.starts) - 1)
     leaders = make_leaders(LEADERS, problem.space.max_size)
-    walk.walk(problem, tree, piece, goals.SUM, totals, leaders, goals.no_sample())
+    walk.walk(problem, outline, piece, goals.SUM, totals, leaders, goals.no_drawing())
     return totals, leaders.found()
 
 
-def _least_risk_in_piece(floor: float, problem: Problem, tree: Tree, piece: Piece) -> Ranked:
+def _least_risk_in_piece(floor: float, problem: Problem, outline: Outline, piece: Piece) -> Ranked:
     leaders = make_leaders(LEADERS, problem.space.max_size, floor)
-    walk.walk(problem, tree, piece, goals.RISK, make_totals(problem), leaders, goals.no_sample())
+    walk.walk(
+        problem, outline, piece, goals.RISK, make_totals(problem), leaders, goals.no_drawing()
+    )
     return leaders.found()
 
 
@@ -162,25 +195,25 @@ def _draw_from_piece(
     rates: Floats,
     room: int,
     problem: Problem,
-    tree: Tree,
+    outline: Outline,
     piece: Piece,
 ) -> tuple[Ints, Floats]:
     max_size = problem.space.max_size
     rng = np.random.default_rng([*piece.prefix, piece.start, piece.stop])
-    sample = goals.Sample(
+    drawing = goals.Drawing(
         log_mass=log_mass,
         rate=float(rate),
         rates=rates.copy(),
-        lane_rates=by_lane(rates[problem.p - tree.width :]),
+        lane_rates=by_lane(rates[problem.p - outline.width :]),
         running=rng.random(1),
         filled=np.zeros(1, np.int64),
         models=np.empty((room, max_size), np.int64),
         weights=np.empty(room),
     )
     leaders = make_leaders(1, max_size)
-    walk.walk(problem, tree, piece, goals.DRAW, make_totals(problem), leaders, sample)
-    count = sample.filled[0]
-    return trimmed(sample.models[:count]), sample.weights[:count].copy()
+    walk.walk(problem, outline, piece, goals.DRAW, make_totals(problem), leaders, drawing)
+    count = drawing.filled[0]
+    return trimmed(drawing.models[:count]), drawing.weights[:count].copy()
 
 
 def _renumbered(ranked: Ranked, plan: Plan) -> list[Model]:

@@ -4,6 +4,7 @@ A walk has one of three goals: to `SUM` the posterior, to find the least `RISK` 
 known, or to `DRAW` a systematic sample once the total mass is known.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,34 @@ from medianmodel.arrays import Floats, Ints
 from medianmodel.search.core.arithmetic import dot, exp, thin
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.leaders import Leaders, admit, write_model
+from medianmodel.search.core.models import Event
 from medianmodel.search.core.problem import AVERAGE, RESPONSE, Target, risk
-from medianmodel.search.exact.block import LANE_SIZES, Block
+from medianmodel.search.exact.block import Block, weight_of_pattern
 
 SUM, RISK, DRAW = range(3)
 
+RISK_ROUNDING = 1e-12
+"""Well above the rounding error of a risk, so that no tie is cut."""
 
-class Sample(NamedTuple):
+
+class Watched(NamedTuple):
+    """Events whose weight is summed too. Event e has the conditions starts[e]:starts[e + 1]."""
+
+    starts: Ints
+    predictors: Ints
+    wanted: Ints
+    """1 if the predictor must be in, and 0 if it must be out."""
+
+
+def watch(events: Sequence[Event]) -> Watched:
+    """The events as arrays."""
+    predictors = [j for holds, lacks in events for j in holds + lacks]
+    wanted = [j in holds for holds, lacks in events for j in holds + lacks]
+    starts = np.cumsum([0, *(len(holds + lacks) for holds, lacks in events)])
+    return Watched(starts, np.array(predictors, np.int64), np.array(wanted, np.int64))
+
+
+class Drawing(NamedTuple):
     """A model is drawn probability × (`rate` + its members' `rates`) times, on average."""
 
     log_mass: float
@@ -33,10 +55,10 @@ class Sample(NamedTuple):
     weights: Floats
 
 
-def no_sample() -> Sample:
+def no_drawing() -> Drawing:
     """What a walk that does not draw is given."""
     empty = np.empty(0)
-    return Sample(0.0, 0.0, empty, empty, empty, np.zeros(1, int), np.empty((0, 0), int), empty)
+    return Drawing(0.0, 0.0, empty, empty, empty, np.zeros(1, int), np.empty((0, 0), int), empty)
 
 
 @kernel
@@ -50,17 +72,16 @@ def is_hopeless(tableau: Floats, r: int, target: Target, leaders: Leaders) -> bo
     shrinkage = shrinkage if shrinkage > 0 else 0.0
     least = shrinkage * (shrinkage * explained - 2 * shared)
     least += target.with_itself - dot(average, average, r)
-    return bool(-least < leaders.floor[0] - 1e-12)
+    return bool(-least < leaders.floor[0] - RISK_ROUNDING)
 
 
 @kernel
-def key_by_risk(block: Block, count: int, room: int, target: Target) -> None:
+def key_by_risk(block: Block, count: int, target: Target) -> None:
     """Replace each lane's log Bayes factor by minus its risk."""
     _, unexplained, keys, shrinkage, _ = block.ratings
     missed = block.products[block.width, block.width + 1]
     for lane in range(count):
-        key = -risk(unexplained[lane], missed[lane], shrinkage[lane], target)
-        keys[lane] = key if LANE_SIZES[lane] <= room else -np.inf
+        keys[lane] = -risk(unexplained[lane], missed[lane], shrinkage[lane], target)
 
 
 @kernel
@@ -73,6 +94,28 @@ def key_by_posterior(
         shared += log_odds[members[i]]
     for lane in range(count):
         keys[lane] += lane_priors[lane] + shared
+
+
+@kernel
+def add_events(
+    watched: Watched, weight: Floats, count: int, inside: Ints, first_in_lanes: int, sums: Floats
+) -> None:
+    """Add the lanes' weight to each event that happens in them.
+
+    The lanes say whether the predictors from `first_in_lanes` on are in, and `inside` the others.
+    """
+    for event in range(len(sums)):
+        bits = pattern = 0
+        possible = True
+        for i in range(watched.starts[event], watched.starts[event + 1]):
+            predictor = watched.predictors[i]
+            if predictor < first_in_lanes:
+                possible &= inside[predictor] == watched.wanted[i]
+            else:
+                bits |= 1 << (predictor - first_in_lanes)
+                pattern |= watched.wanted[i] << (predictor - first_in_lanes)
+        if possible:
+            sums[event] += weight_of_pattern(weight, count, bits, pattern)
 
 
 @kernel
@@ -95,21 +138,22 @@ def offer(
 
 @kernel
 def draw(
-    sample: Sample, keys: Floats, count: int, members: Ints, size: int, first_in_block: int
+    drawing: Drawing, keys: Floats, count: int, members: Ints, size: int, first_in_block: int
 ) -> None:
-    rate = sample.rate
+    """Thin the lanes, whose keys are log posteriors, into the drawing."""
+    rate = drawing.rate
     for i in range(size):
-        rate += sample.rates[members[i]]
+        rate += drawing.rates[members[i]]
     for lane in range(count):
-        keys[lane] = exp(keys[lane] - sample.log_mass)
+        keys[lane] = exp(keys[lane] - drawing.log_mass)
     for lane in range(count):
-        factor = thin(keys[lane] * (rate + sample.lane_rates[lane]), sample.running)
-        row = sample.filled[0]
-        if factor > 0 and row < len(sample.weights):
+        factor = thin(keys[lane] * (rate + drawing.lane_rates[lane]), drawing.running)
+        row = drawing.filled[0]
+        if factor > 0 and row < len(drawing.weights):
             grown = _append_lane(members, size, lane, first_in_block)
-            write_model(sample.models[row], members, grown)
-            sample.weights[row] = factor * keys[lane]
-            sample.filled[0] += 1
+            write_model(drawing.models[row], members, grown)
+            drawing.weights[row] = factor * keys[lane]
+            drawing.filled[0] += 1
 
 
 @kernel

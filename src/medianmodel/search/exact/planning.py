@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medianmodel.arrays import Ints
+from medianmodel.rules import RANK_TOLERANCE
 from medianmodel.search.core.counting import Counting
 from medianmodel.search.core.leaders import make_leaders
 from medianmodel.search.core.models import Model
 from medianmodel.search.core.problem import Problem, inflation
-from medianmodel.search.core.tableau import DEPENDENT
 from medianmodel.search.exact import goals, walk
 from medianmodel.search.exact.block import NARROWEST, WIDEST, greatest_inflation
 from medianmodel.search.exact.totals import make_totals
@@ -36,7 +36,16 @@ _MOST_FOR_BLOCKS = 200
 """With more predictors, an enumeration has so low a size limit that blocks hold few models."""
 
 _TRIALS = 64
+"""Random models on which a block is tried. They tell its usable share to within an eighth."""
+
 _TOO_FEW_TO_TRY = 2**16
+"""So few models take less time than comparing plans would."""
+
+MOST_LISTING_WORK = 10**7
+"""Up to about 12 predictors, a fit of each model is quick enough, and much quicker to compile."""
+
+_MOST_LISTED_BESIDE_VAST = 2**15
+"""A list factorises a vast predictor once, where a walk would in each piece."""
 
 
 class Plan(NamedTuple):
@@ -48,14 +57,23 @@ class Plan(NamedTuple):
     counted: bool
     """False if heredity is too tangled to count them all, and that is a lower bound."""
     cost: int
+    listed: bool = False
+    """Whether to fit each model from scratch, and not to walk."""
 
 
 def plan_enumeration(problem: Problem, first: Model = ()) -> Plan:
     """The cheapest plan whose order starts with the predictors `first`."""
     counting = Counting(problem.space)
-    count = counting.count(range(problem.p), problem.space.max_size)
+    count = counting.count(range(problem.p), problem.space.budget)
     if count * LANE > FEASIBLE or not counting.exact:
         return Plan(np.arange(problem.p), 0, count, counting.exact, max(count * LANE, FEASIBLE + 1))
+    vast = int(problem.widths[problem.vast].sum())
+    row_length = len(problem.response) + len(problem.carried.base)
+    work = count * (max(problem.free_rank - vast, 0) + 1) ** 2 * row_length
+    if work <= MOST_LISTING_WORK or (vast and count <= _MOST_LISTED_BESIDE_VAST and work <= QUICK):
+        return Plan(
+            _order(problem, first, np.empty(0, np.int64)), 0, count, True, work, listed=True
+        )
     choices, may_fail = _blocks(problem, first)
     plans = []
     for block in choices if count > _TOO_FEW_TO_TRY else choices[:1]:
@@ -84,7 +102,7 @@ def _blocks(problem: Problem, first: Model) -> tuple[list[Ints], bool]:
     block = ranked[eligible[ranked]][:WIDEST]
     if len(vectors) > vectors.shape[1]:  # in a wide table every column is explained
         return [block], True
-    independent = block[by_predictor[block] < 1 / DEPENDENT]
+    independent = block[by_predictor[block] < RANK_TOLERANCE**-2]
     choices = [independent if len(independent) >= NARROWEST else independent[:0], block]
     relative = inflations * (vectors**2).sum(axis=1)
     may_fail = relative.max() > greatest_inflation(problem.evidence.n)
@@ -102,23 +120,23 @@ def _order(problem: Problem, first: Model, block: Ints) -> Ints:
 def _cost(problem: Problem, width: int, count: int, may_fail: bool) -> float:
     """The cost of a problem whose predictors are already in order."""
     counting = Counting(problem.space)
-    max_size = problem.space.max_size
+    budget = problem.space.budget
     head = problem.p - width
-    head_count = counting.count(range(head), max_size)
+    head_count = counting.count(range(head), budget)
     head_cost = _cost_one_by_one(problem, counting, head)
     whole_cost = _cost_one_by_one(problem, counting, problem.p)
     if not width:
         return whole_cost
     # Only a model with room for three more predictors gets a block.
-    roomy = counting.by_size(range(head))[: max_size - 2]
+    by_cost = counting.sums(range(head)).items()
+    roomy = {budget - cost: models for (_, cost), models in by_cost if cost <= budget - 3}
     tail = range(head, problem.p)
     covered = sum(
-        models * (counting.count(tail, max_size - size, range(head)) - 1)
-        for size, models in enumerate(roomy)
+        models * (counting.count(tail, room, range(head)) - 1) for room, models in roomy.items()
     )
-    share_covered = min(covered / (count - head_count), 1)
+    share_covered = min(covered / max(count - head_count, 1), 1)
     slots = len(problem.carried.base) + problem.free_rank / 2
-    blocks_cost = sum(roomy) * (_BLOCK + LANE * 2**width + slots * width**2 / 2)
+    blocks_cost = sum(roomy.values()) * (_BLOCK + LANE * 2**width + slots * width**2 / 2)
     usable = _share_usable(problem, width) if may_fail and blocks_cost < FEASIBLE else 1.0
     alone_cost = (whole_cost - head_cost) * (1 - usable * share_covered)
     return float(head_cost + min(usable * blocks_cost, whole_cost) + alone_cost)
@@ -129,12 +147,12 @@ def _cost_one_by_one(problem: Problem, counting: Counting, stop: int) -> float:
 
     The models are grouped by their last predictor, more finely where there are more of them.
     """
-    max_size = problem.space.max_size
+    budget = problem.space.budget
     slots = len(problem.carried.base) + problem.free_rank / 2
     row_cost = _ROW + _ENTRY * (2 * len(problem.response) + slots)
     cuts = np.unique(stop + 1 - np.geomspace(1, stop + 1, 24).round()).astype(int).tolist()
-    models = {cut: counting.count(range(cut), max_size) for cut in cuts}
-    parents = {cut: counting.count(range(cut), max_size - 1) for cut in cuts}
+    models = {cut: counting.count(range(cut), budget) for cut in cuts}
+    parents = {cut: counting.count(range(cut), budget - 1) for cut in cuts}
     cost = float(_VISIT)
     for low, high in pairwise(cuts):
         last = (low + high) // 2
@@ -149,16 +167,18 @@ def _cost_one_by_one(problem: Problem, counting: Counting, stop: int) -> float:
 def _share_usable(problem: Problem, width: int) -> float:
     """The share of some random models whose block is safe to use."""
     rng = np.random.default_rng(0)
-    tree = walk.make_tree(problem, width)
+    outline = walk.make_outline(problem, width)
     head = problem.p - width
     space = problem.space
     usable = 0
     for _ in range(_TRIALS):
         size = min(rng.binomial(head, 0.5), space.max_size - 3)
         model = space.with_needs(rng.choice(head, size, replace=False).tolist())
-        piece = walk.Piece(model[: space.max_size - 3], head, problem.p)
+        while space.cost_of(model) > space.budget - 3:
+            model = model[:-1]
+        piece = walk.Piece(model, head, problem.p)
         leaders = make_leaders(1, space.max_size)
         totals = make_totals(problem)
-        visits = walk.walk(problem, tree, piece, goals.SUM, totals, leaders, goals.no_sample())
+        visits = walk.walk(problem, outline, piece, goals.SUM, totals, leaders, goals.no_drawing())
         usable += visits == 1
     return usable / _TRIALS

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.arrays import Floats
+from medianmodel.arrays import Bools, Floats
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.problem import Problem
 
 _NO_MODEL = -1e300
+"""The first peak. Unlike -inf, it can be subtracted from itself."""
 
 
 class Totals(NamedTuple):
@@ -25,17 +26,22 @@ class Totals(NamedTuple):
     """Of each of the problem's terms."""
     second: Floats
     """Of their squares."""
-    shrinkage: Floats
-    """One number."""
+    distance: Floats
+    """One number, for a fit's squared distance from the response."""
     noise: Floats
     """One number, for σ²."""
+    events: Floats
+    """For each event that is watched."""
+    doubt: Bools
+    """One entry: whether any model's rank could depend on rounding."""
 
     def add(self, other: "Totals") -> None:
-        """Take in the sums over other models. Only their `peak` and `everything` are read."""
+        """Take in the sums over other models."""
         peak = max(self.peak[0], other.peak[0])
         self.everything[:] *= math.exp(self.peak[0] - peak)
         self.everything[:] += other.everything * math.exp(other.peak[0] - peak)
         self.peak[0] = peak
+        self.doubt[0] |= other.doubt[0]
 
     @property
     def log_mass(self) -> float:
@@ -44,11 +50,18 @@ class Totals(NamedTuple):
         return float(self.peak[0] + math.log(mass)) if mass else -math.inf
 
 
-def make_totals(problem: Problem) -> Totals:
+def make_totals(problem: Problem, events: int = 0) -> Totals:
     """The sums over no model."""
-    ends = np.cumsum([problem.space.max_size + 1, problem.p, problem.terms, problem.terms, 1, 1])
-    everything = np.zeros(ends[-1])
-    return Totals(np.array([_NO_MODEL]), everything, *np.split(everything, ends[:-1]))
+    lengths = [problem.space.max_size + 1, problem.p, problem.terms, problem.terms, 1, 1, events]
+    everything = np.zeros(sum(lengths))
+    sizes, inclusion, first, second, distance, noise, watched = np.split(
+        everything, np.cumsum(lengths[:-1])
+    )
+    peak = np.array([_NO_MODEL])
+    doubt = np.zeros(1, dtype=bool)
+    return Totals(
+        peak, everything, sizes, inclusion, first, second, distance, noise, watched, doubt
+    )
 
 
 @kernel

@@ -49,7 +49,6 @@ class Rules(NamedTuple):
 
     swaps: bool
     by_risk: bool
-    kept_rank: int
     target: Target
     space: ModelSpace
     evidence: Evidence
@@ -81,7 +80,7 @@ def make_chain(
 ) -> Chain:
     """A chain at an allowed model. Memory is touched only as the model grows."""
     space = problem.space
-    rules = Rules(bool(swaps), by_risk, problem.kept.rank, problem.target, space, problem.evidence)
+    rules = Rules(bool(swaps), by_risk, problem.target, space, problem.evidence)
     moves = 1 + problem.p * (1 + swaps * space.max_size)
     neighbourhood = Neighbourhood(
         scores=np.empty(moves),
@@ -130,7 +129,7 @@ def advance(chain: Chain, dropped: int, added: int, afresh: bool) -> int:
     r = len(position.unfitted)
     size = state["size"]
     rank = state["rank"]
-    ratings.rank[p] = rules.kept_rank + rank
+    ratings.rank[p] = rank
     ratings.unexplained[p] = dot(position.unfitted, position.unfitted, r)
     missed[p] = dot(position.unfitted, vectors.stacked[AVERAGE], r)
     duals = scratch.duals
@@ -172,6 +171,7 @@ def advance(chain: Chain, dropped: int, added: int, afresh: bool) -> int:
     count = p + 1 + (size * p if rules.swaps else 0)
     evaluate(rules.evidence, ratings, count)
     _score(rules, position, neighbourhood, count)
+    _bar_by_cost(rules.space, position, neighbourhood.scores, rules.swaps)
     _bar_by_heredity(rules.space, position, neighbourhood.scores, rules.swaps)
     return int(count)
 
@@ -261,6 +261,21 @@ def _score(rules: Rules, position: Position, neighbourhood: Neighbourhood, count
         for j in range(p):
             score = swap_values[j] + without + prior_share * space.log_odds[j]
             swap_scores[j] = -np.inf if inside[j] else score
+
+
+@kernel
+def _bar_by_cost(space: ModelSpace, position: Position, scores: Floats, swaps: bool) -> None:
+    p = len(position.inside)
+    size = position.state["size"]
+    room = space.budget
+    for place in range(size):
+        room -= space.costs[position.members[place]]
+    for place in range(size + 1 if len(position.slot_of) > p else 0):
+        if place == size or swaps:
+            freed = space.costs[position.members[place]] if place < size else 0
+            for j in range(p):
+                if space.costs[j] > room + freed and not position.inside[j]:
+                    scores[j if place == size else p + 1 + place * p + j] = -np.inf
 
 
 @kernel

@@ -99,7 +99,7 @@ def make_vectors(problem: Problem) -> Vectors:
         residuals=Residuals(
             with_itself=(columns**2).sum(axis=1),
             with_response=columns @ problem.response,
-            with_average=columns @ problem.average[:-1],
+            with_average=columns @ problem.average,
         ),
     )
 
@@ -205,7 +205,9 @@ def _add_column(vectors: Vectors, position: Position, column: int) -> None:
         along[i] += correction[i]
         add_scaled(new, -correction[i], basis[i], r)
     squared_length = dot(new, new, r)
-    if not squared_length > DEPENDENT or rank + 1 == len(basis):
+    duals = position.duals[rank]
+    combine(duals, along, position.duals, rank, rank)  # its coefficients on the other columns
+    if not squared_length > DEPENDENT * (1 + dot(duals, duals, rank)) or rank + 1 == len(basis):
         return
     scale = 1 / math.sqrt(squared_length)
     for i in range(r):
@@ -227,8 +229,6 @@ def _add_column(vectors: Vectors, position: Position, column: int) -> None:
     add_scaled(position.unfitted, -coordinates[RESPONSE], new, r)
     add_products(position.residuals, -1.0, coordinates)
 
-    duals = position.duals[rank]
-    combine(duals, along, position.duals, rank, rank)
     for i in range(rank):
         duals[i] *= -scale
         position.duals[i, rank] = 0.0
@@ -260,6 +260,12 @@ def _drop_column(position: Position, column: int) -> None:
     position.slot_of[position.column_in[last]] = slot
     position.slot_of[column] = -1
     position.state["rank"] = last
+
+
+@kernel
+def negligible(position: Position) -> float:
+    """The squared length up to which a vector made from these factors counts as 0."""
+    return float(DEPENDENT + 1e-15**2 * position.state["inflation"])
 
 
 @kernel

@@ -17,7 +17,7 @@ from medianmodel.search.core.arithmetic import add_scaled, copy, exp, pick
 from medianmodel.search.core.compiled import ZERO, entry, kernel
 from medianmodel.search.core.leaders import write_model
 from medianmodel.search.core.model_space import ModelSpace, can_enter
-from medianmodel.search.core.models import Model, stack, trimmed
+from medianmodel.search.core.models import Model, Weighted, distinct, stack, trimmed
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.core.problem import Problem
 from medianmodel.search.local.neighbourhood import NONE, Chain, advance, make_chain, move_of
@@ -45,6 +45,11 @@ class Draws(NamedTuple):
     models: Ints
     weights: Floats
     chains: Ints
+
+    def merged(self) -> Weighted:
+        """Each different model once."""
+        models, place = distinct(self.models)
+        return Weighted(models, np.bincount(place, self.weights) / self.weights.sum())
 
 
 class Sampled(NamedTuple):
@@ -284,11 +289,11 @@ def _lands(space: ModelSpace, inside: Ints, jump: Ints, proposed: Ints) -> bool:
     size = 0
     for j in range(len(inside)):
         proposed[j] = inside[j] ^ jump[j]
-        size += proposed[j]
+        size += proposed[j] * space.costs[j]
     for j in range(len(inside)):
         if proposed[j] and not can_enter(space.need_starts, space.needs, proposed, j):
             return False
-    return size <= space.max_size
+    return size <= space.budget
 
 
 @kernel

@@ -55,7 +55,7 @@ def _allowed_part(problem: Problem, predictors: list[int]) -> Model:
     model: set[int] = set()
     for j in predictors:
         larger = model.union([j], problem.space.needs_of(j))
-        model = larger if len(larger) <= problem.space.max_size else model
+        model = larger if problem.space.cost_of(larger) <= problem.space.budget else model
     return tuple(sorted(model))
 
 
@@ -74,7 +74,7 @@ def _forward_selection(problem: Problem) -> Model:
 def _backward_elimination(problem: Problem) -> list[Model]:
     """Allowed models on the way down from the full one. The weakest tenth leave at a time."""
     q = len(problem.columns)
-    freedom = problem.evidence.n - 1 - problem.kept.rank
+    freedom = problem.evidence.density.freedom
     if q > max(freedom, MOST_WIDE_ELIMINATED):
         return []
     space = problem.space
@@ -83,7 +83,7 @@ def _backward_elimination(problem: Problem) -> list[Model]:
     remaining = np.arange(problem.p)
     path = []
     while len(remaining):
-        if len(remaining) <= space.max_size:
+        if space.cost_of(remaining) <= space.budget:
             path.append(tuple(remaining.tolist()))
         columns = problem.columns_of(remaining)
         # The ridge only settles dependent columns, unless there are too many to fit.

@@ -13,13 +13,13 @@ from medianmodel.arrays import Floats
 from medianmodel.search.core.arithmetic import add_scaled, copy, dot
 from medianmodel.search.core.compiled import ZERO, kernel
 from medianmodel.search.core.problem import AVERAGE, RESPONSE, Problem
-from medianmodel.search.core.tableau import DEPENDENT
 from medianmodel.search.local.position import (
     Position,
     Residuals,
     Vectors,
     combine,
     make_reflection,
+    negligible,
     reflect,
 )
 
@@ -102,7 +102,7 @@ def find_lost(vectors: Vectors, position: Position, scratch: Scratch, member: in
             if other != member and position.slot_of[column] < 0:
                 for d in range(count):
                     scratch.normal[d] = along(lost[d], position.coordinates, column, rank)
-                if dot(scratch.normal, scratch.normal, count) > DEPENDENT:
+                if dot(scratch.normal, scratch.normal, count) > negligible(position):
                     make_reflection(scratch.normal, count)
                     reflect(lost, count, rank, scratch.normal, position.blend)
                     count -= 1
@@ -172,7 +172,7 @@ def add_delicately(
     gained = 0
     for a in range(width):
         length = dot(trial[a], trial[a], r)
-        if length > DEPENDENT:
+        if length > negligible(position):
             gained += 1
             for b in range(a + 1, width + 1):
                 add_scaled(trial[b], -dot(trial[a], trial[b], r) / length, trial[a], r)
