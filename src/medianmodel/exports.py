@@ -32,6 +32,9 @@ def csv(frame: pd.DataFrame) -> str:
 def latex(rows: Sequence[Sequence[str]], aligns: str, caption: str, recipe: str | None) -> str:
     """A `tabular` that needs no package, under its caption as a comment. Row 0 is the head."""
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
+    for j, row in enumerate(rows[1:]):
+        if len(row) == 1 < len(aligns):  # a lone cell spans the table
+            body[j] = rf"\multicolumn{{{len(aligns)}}}{{l}}{{{_latex(row[0])}}} \\"
     lines = [f"% {_latex(caption)}", rf"\begin{{tabular}}{{{aligns}}}"]
     lines += [r"\hline", head, r"\hline", *body, r"\hline"]
     if recipe:

@@ -20,6 +20,22 @@ def printable(name: str) -> str:
     return name if name.isprintable() else repr(name)[1:-1]
 
 
+def name_parts(name: str, longest: int) -> list[str]:
+    """A name in the pieces between which a line may break. Only a word over `longest` is cut.
+
+    >>> name_parts("DriveTrain[4WD]:max_speed in mph", 10)
+    ['DriveTrain', '[4WD]:', 'max_', 'speed ', 'in ', 'mph']
+    """
+    words = re.split(r"(?<=[ _:])(?=[^ _:])|(?<=[^ _:])(?=\[)", name)
+    joints = r"(?<=[^\W\d][.,(/-])(?=\w)|(?<=[a-z])(?=[A-Z])"
+    parts = (
+        part for word in words for part in (re.split(joints, word) if word[longest:] else [word])
+    )
+    return [
+        part[start : start + longest] for part in parts for start in range(0, len(part), longest)
+    ]
+
+
 def code(text: object) -> str:
     """A user's text as a Markdown code span, where nothing is read as markup or mathematics."""
     line = " ".join("".join(sign if sign.isprintable() else " " for sign in str(text)).split())

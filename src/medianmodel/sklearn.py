@@ -61,7 +61,7 @@ class MedianModelRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # typ
         options = self.get_params(deep=False)
         using = options.pop("using")
         checks.choice("using", using, ["average", "recommended", "median", "highest", "optimal"])
-        dtypes = X.dtypes if isinstance(X, pd.DataFrame) else []
+        dtypes: Any = X.dtypes if isinstance(X, pd.DataFrame) else []
         self._groups = [j for j, kind in enumerate(dtypes) if isinstance(kind, pd.CategoricalDtype)]
         table, y = self._checked(X, y=y, y_numeric=True, ensure_min_samples=MIN_ROWS)
         weights = None if sample_weight is None else np.asarray(sample_weight)

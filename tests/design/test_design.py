@@ -173,6 +173,7 @@ def test_levels_that_look_alike_are_refused_unless_declared(other):
         (list("abcdefghijkk"), "11 different values.*categorical"),
         ([*range(11), "two\nlines"], "also 'two lines' in 1 row"),
         ([1, 2, 3, 4, *["<LOD"] * 8], "also '<LOD'"),
+        ([f"{dose} mg" for dose in range(12)], "a unit or a mark.*'0 mg'"),
         (["1,5", "2,5"] * 6, "numbers as text"),
         (pd.date_range("2020-01-01", periods=12), "dates"),
         (["01/02/2020", "02/02/2020"] * 6, "dates"),

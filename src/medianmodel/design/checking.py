@@ -1,5 +1,6 @@
 """Check the columns that a model needs, and keep the rows that can be used."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
@@ -30,6 +31,7 @@ from medianmodel.tables.typed_files import ValueLabels
 
 # A text column with more different values than this share of its rows names the rows.
 DISTINCT_SHARE = 0.75
+NUMBER_WITH_MARKS = re.compile(r"[-+]?\d[\d.,]*[^\d.,]+")  # such as 12 mg, or an accountant's 2.33-
 
 
 class Weights(NamedTuple):
@@ -281,9 +283,15 @@ def _refuse_identifier(column: "pd.Series[Any]", count: int, declared: bool) -> 
     """Refuse a group column with a level for every row or, unless `declared`, nearly every row."""
     every_row = count == len(column)
     if every_row or (not declared and count > DISTINCT_SHARE * len(column)):
+        first = tidy(column.iloc[0])
+        if NUMBER_WITH_MARKS.fullmatch(first):
+            raise InputError(
+                f"column {quoted(column.name)} holds numbers with a unit or a mark after them (the "
+                f"first is {quoted(first)}): make them plain numbers, or {DROP}"
+            )
         raise InputError(
             f"column {quoted(column.name)} has {count:,} different values in {len(column):,} "
-            f"rows (the first is {quoted(tidy(column.iloc[0]))}), like names or IDs: "
+            f"rows (the first is {quoted(first)}), like names or IDs: "
             f"{DROP if every_row else WAYS_OUT}"
         )
 

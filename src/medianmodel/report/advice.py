@@ -36,7 +36,8 @@ def _to_predict(fit: Selection) -> str:
         why += f", and here even the likeliest has probability {probability(best)}"
     return (
         f"**To predict, use the average of all the models.** {why}. Its coefficients are the means "
-        "in the table of coefficients."
+        "in the table of coefficients. Take them from that table's CSV file, since rounded ones "
+        "can put a prediction far out."
     )
 
 

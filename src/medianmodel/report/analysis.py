@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from medianmodel.arrays import Floats
-from medianmodel.design.design import Design, make_design
+from medianmodel.design.design import Design
 from medianmodel.entry_points.options import Options, check_method
-from medianmodel.entry_points.preparing import prepare
+from medianmodel.entry_points.preparing import prepare, read_design
 from medianmodel.entry_points.select import select
 from medianmodel.results.model_choice import Selection
 
-DESIGN_OPTIONS = {"response", "formula", "drop", "categorical", "missing", "weights"}
+DESIGN_OPTIONS = {"formula", "drop", "categorical", "missing", "weights", "heredity"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +46,12 @@ def check_options(
 def analyse(table: pd.DataFrame, **options: Any) -> Analysis:
     """Run `select(table, **options)`, and find the average's residuals."""
     fit = select(table, **options)
-    design = make_design(table, **{name: options[name] for name in DESIGN_OPTIONS & options.keys()})
-    means = fit.coefficients["mean"].to_numpy()
-    fitted = means[0] + design.X @ means[1:]
+    shared = Options(**{name: options[name] for name in DESIGN_OPTIONS & options.keys()})
+    design = read_design(table, options.get("response"), shared)
+    means = fit.coefficients["mean"]
+    # A column that the kept ones absorb has no coefficient.
+    slopes = means.iloc[1:].reindex(design.columns, fill_value=0.0).to_numpy()
+    fitted = means.iloc[0] + design.X @ slopes
     residuals = design.y - fitted
     if design.weights is not None:
         residuals *= np.sqrt(design.weights / design.weights.mean())

@@ -11,30 +11,30 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from markdown_it import MarkdownIt
-from matplotlib.ticker import MaxNLocator
 
 from medianmodel import exports
-from medianmodel.phrases import code
+from medianmodel.phrases import code, name_parts
 from medianmodel.plots.style import styled
 from medianmodel.report import figures, prose, sensitivity, tables
 from medianmodel.report.advice import advice
 from medianmodel.report.analysis import analyse
 from medianmodel.report.wording import markdown
+from medianmodel.results.plots import narrow
 
-# For a phone a figure is drawn again, narrower, so that its labels stay legible.
-# These are its least and greatest width, and the room wanted beside the names, in inches.
-PHONE_WIDTHS = (5.0, 6.0)
-PLOT_WIDTH = 3.8
+LONGEST_WORD = 22  # in a name; a phone has no room for more beside a table's numbers
+# In LaTeX, a longer name takes a line of its own, and a longer table is cut in pages.
+LATEX_LETTERS = 16
+LATEX_LINES = 50
+SHORT_TABLE = 12  # rows, which are not parted in print
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
 def _breakable_code(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
     """A long name breaks between its words, where a line must break at all."""
-    text = html.escape(tokens[index].content)
-    return f"<code>{text.replace('_', '_<wbr>').replace('[', '<wbr>[')}</code>"
+    parts = name_parts(tokens[index].content, LONGEST_WORD)
+    return f"<code>{'<wbr>'.join(map(html.escape, parts))}</code>"
 
 
 MARKDOWN.add_render_rule("code_inline", _breakable_code)
@@ -62,15 +62,15 @@ def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
         data=_blocks(prose.about_the_data(analysis, source)),
         advice=_blocks(*advice(analysis)),
         notes=_blocks(*(f"> **Take note.** {markdown(note)}" for note in fit.remarks)),
-        coefficients_table=_table(coefficients),
-        downloads=_downloads(coefficients),
+        coefficients_table=_table(coefficients, "coefficients", _latex(coefficients)),
         bands=_blocks(prose.inclusion_bands(fit)),
         three_models=_blocks(prose.three_models(fit)),
-        models_table=_table(tables.models(fit)),
-        single_models_table=_table(tables.single_models(fit)),
+        models_table=_table(tables.models(fit), "models"),
+        single_models_table=_table(tables.single_models(fit), "single-models"),
         certainty=_blocks(prose.certainty(fit)),
         stability=_blocks(sensitivity.stability(varied)),
-        changes_table=_table(sensitivity.table(varied)),
+        changes_table=_table(sensitivity.table(varied), "changes"),
+        moves_table=_table(sensitivity.coefficients(varied), "coefficients-by-prior"),
         method=_blocks(prose.about_the_method(fit), _settings(options)),
     )
 
@@ -86,48 +86,62 @@ def _settings(options: dict[str, Any]) -> str:
     return f"The options of `select` were {', '.join(given)}."
 
 
-def _table(table: tables.Table) -> str:
+def _table(table: tables.Table, name: str, latex: str = "") -> str:
+    """A table, over links that hold its CSV file and any LaTeX, which can also be copied."""
+    if table.cells.empty:
+        return ""
     cells = table.cells.map(MARKDOWN.renderInline)
     body = cells.to_html(index=False, escape=False, border=0, justify="unset")
-    caption = MARKDOWN.renderInline(table.caption)
-    return f'<figure class="table"><figcaption>{caption}</figcaption><div>{body}</div></figure>'
-
-
-def _downloads(table: tables.Table) -> str:
-    """Links that hold the table's CSV and LaTeX files, and the LaTeX as text to copy."""
-    rows = [list(table.cells.columns), *table.cells.to_numpy().tolist()]
-    latex = exports.latex(rows, "l" + "r" * (len(rows[0]) - 1), table.caption, None)
     # With a byte-order mark, Excel reads the file as Unicode.
     csv = "\ufeff" + exports.csv(table.cells if table.export is None else table.export)
+    links = f'<a download="{name}.csv" href="{_url("text/csv", csv)}">CSV</a>'
+    source = ""
+    if latex:
+        links += f', or these rows as <a download="{name}.tex" href="{_url("text/x-tex", latex)}">LaTeX</a>'
+        source = (
+            f"<details><summary>Show the LaTeX</summary><pre>{html.escape(latex)}</pre></details>"
+        )
+    length = "short" if len(cells) <= SHORT_TABLE else "long"
     return (
-        "<p>Save this table as "
-        f'<a download="coefficients.csv" href="{_url("text/csv", csv)}">CSV</a> or '
-        f'<a download="coefficients.tex" href="{_url("text/x-tex", latex)}">LaTeX</a>.</p>'
-        f"<details><summary>Show the LaTeX</summary><pre>{html.escape(latex)}</pre></details>"
+        f'<figure class="table {length}" id="{name}">'
+        f"<figcaption>{MARKDOWN.renderInline(table.caption)}</figcaption><div>{body}</div></figure>"
+        f'<div class="downloads"><p>Save the full table as {links}.</p>{source}</div>'
     )
+
+
+def _latex(table: tables.Table) -> str:
+    """Small and close-set, to fit between the margins of A4."""
+    head = list(table.cells.columns)
+    pages: list[list[list[str]]] = [[]]
+    for name, *numbers in table.cells.to_numpy().tolist():
+        if len(pages[-1]) >= LATEX_LINES:
+            pages.append([])
+        is_long = len(exports.plain(name)) > LATEX_LETTERS
+        pages[-1] += [[name], ["", *numbers]] if is_long else [[name, *numbers]]
+    aligns = "l" + "r" * (len(head) - 1)
+    parts = [
+        "\\noindent "
+        + exports.latex([head, *rows], aligns, "Continued" if page else table.caption, None)
+        for page, rows in enumerate(pages)
+    ]
+    return "{\\footnotesize\\setlength{\\tabcolsep}{2.5pt}\n" + "\n".join(parts) + "}\n"
 
 
 @styled
 def _figure(picture: figures.Picture) -> str:
+    """On a phone it is drawn again, narrower. A box that is ticked by a tap then enlarges it."""
     figure = picture.drawing.get_figure(root=True)
     assert figure is not None
     wide = _svg_url(figure)
-    _narrow(figure)
-    narrow = _svg_url(figure)
+    narrow(figure)
+    for_phones = _svg_url(figure)
     plt.close(figure)
     return (
-        f'<figure><picture><source media="screen and (max-width: 520px)" srcset="{narrow}">'
-        f'<img src="{wide}" alt="{html.escape(picture.alt)}"></picture>'
+        '<figure><label><input type="checkbox" aria-label="Enlarge this figure">'
+        f'<picture><source media="screen and (max-width: 520px)" srcset="{for_phones}">'
+        f'<img src="{wide}" alt="{html.escape(picture.alt)}"></picture></label>'
         f"<figcaption>{MARKDOWN.renderInline(picture.caption)}</figcaption></figure>"
     )
-
-
-def _narrow(figure: Any) -> None:
-    names_width = figure.axes[0].get_position().x0 * figure.get_figwidth()
-    figure.set_figwidth(np.clip(names_width + PLOT_WIDTH, *PHONE_WIDTHS))
-    for ax in figure.axes:
-        if isinstance(ticks := ax.xaxis.get_major_locator(), MaxNLocator):
-            ticks.set_params(nbins=4 // len(figure.axes) + 1)
 
 
 def _svg_url(figure: Any) -> str:

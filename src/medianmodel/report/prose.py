@@ -6,6 +6,7 @@ from medianmodel.phrases import code, counted
 from medianmodel.report.analysis import Analysis
 from medianmodel.report.wording import changes, escaped, names, number
 from medianmodel.results.model_choice import Selection
+from medianmodel.results.summary import ONLY_FOUND
 
 
 def about_the_data(analysis: Analysis, source: str) -> str:
@@ -27,7 +28,7 @@ def about_the_data(analysis: Analysis, source: str) -> str:
         )
     if fit.kept:
         said.append(f"Every model holds {names(fit.kept)}.")
-    if fit.max_size < len(design.predictors) - len(fit.kept):
+    if fit.max_columns is None and fit.max_size < len(fit.inclusion) - len(fit.kept):
         said.append(f"The size limit is {counted(fit.max_size, 'free predictor')}.")
     return " ".join(said)
 
@@ -47,6 +48,8 @@ def about_the_method(fit: Selection) -> str:
         "The models were sampled, so the results are estimates. The largest Monte Carlo error of "
         f"an inclusion probability is {number(fit.inclusion_error.max(), 2)}."
     )
+    if fit.may_have_missed:
+        said.append(f"Those errors {ONLY_FOUND}.")
     if fit.highest.proved:
         said.append("The HPM is proved, and the optimal model is the best that was found.")
     else:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from medianmodel.entry_points.select import select
-from medianmodel.phrases import code
+from medianmodel.phrases import code, listed
 from medianmodel.priors.coefficients import PRIORS, as_prior
 from medianmodel.report.figures import Picture
-from medianmodel.report.tables import Table
+from medianmodel.report.tables import Table, shown_rows
 from medianmodel.report.wording import changes, names, number
 from medianmodel.results.model_choice import Selection
 from medianmodel.results.plots import draw_sensitivity
@@ -19,6 +19,10 @@ Fits = Mapping[str, Selection]
 RULES = {"MPM": "median", "HPM": "highest", "Optimal": "optimal"}
 # The most models of plain columns that are enumerated again for each prior.
 MOST_REPEATED = 2**24
+MOST_NAMED = 20
+MOST_MOVERS = 10
+# A coefficient whose mean ranges over less than this many SDs does not depend on the prior.
+SLIGHT_MOVE = 0.5
 
 
 def vary_priors(fit: Selection, data: Any, **options: Any) -> dict[str, Selection]:
@@ -45,7 +49,10 @@ def vary_priors(fit: Selection, data: Any, **options: Any) -> dict[str, Selectio
 
 
 def stability(fits: Fits) -> str:
-    """Which predictors are in the MPM under every prior, and which under only some."""
+    """Which predictors are in the MPM under every prior, and which under only some.
+
+    The same predictors can have other coefficients, so it also says how far those move.
+    """
     first, *others = fits.values()
     medians = [set(fit.median.variables) for fit in fits.values()]
     always = set.intersection(*medians)
@@ -59,6 +66,7 @@ def stability(fits: Fits) -> str:
             f"{'are' if len(firm) > 1 else 'is'} always in the MPM. "
             f"Whether it holds {names(unsure)} depends on the prior."
         )
+    said += _about_the_coefficients(fits)
     if errors := [fit.inclusion_error.max() for fit in others if fit.method == "sample"]:
         said += (
             " To save time, each other prior had only a short run of the sampler. A difference of "
@@ -66,6 +74,54 @@ def stability(fits: Fits) -> str:
             "of model."
         )
     return said
+
+
+def _about_the_coefficients(fits: Fits) -> str:
+    moves = _moves(fits)
+    if moves.empty:
+        return ""
+    name = str(moves["move"].idxmax())
+    lowest, highest, move = moves.loc[name, ["lowest", "highest", "move"]].to_numpy().tolist()
+    verdict = "hardly move" if move < SLIGHT_MOVE else "depend on the prior"
+    return (
+        f" The coefficients {verdict}: that of {code(name)} moves the most, from "
+        f"{number(lowest)} to {number(highest)}, which is {number(move, 2)} times its SD."
+    )
+
+
+def _moves(fits: Fits) -> pd.DataFrame:
+    """The range of the average's coefficients, for the kept predictors and those of any MPM."""
+    first = next(iter(fits.values()))
+    held = {name for fit in fits.values() for name in fit.median.variables}.difference(first.kept)
+    rows, wide = shown_rows(first, [name for name in first.inclusion.index if name in held])
+    rows = [row for row in rows if row not in wide]
+    means = pd.DataFrame({label: fit.coefficients["mean"][rows] for label, fit in fits.items()})
+    moves = first.coefficients.loc[rows].assign(lowest=means.min(axis=1), highest=means.max(axis=1))
+    # A perfect fit has no SD, and rounding must not then look like a move.
+    scale = np.maximum(moves["sd"], 1e-9 * means.abs().max(axis=1))
+    return moves.assign(move=((moves["highest"] - moves["lowest"]) / scale).fillna(0.0))
+
+
+def coefficients(fits: Fits) -> Table:
+    """How far the priors move each kept predictor's coefficient, and the others that move most."""
+    first = next(iter(fits.values()))
+    moves = _moves(fits)
+    kept = moves.index.isin([column for name in first.kept for column in first.columns[name]])
+    shown = pd.concat([moves[kept], moves[~kept].nlargest(MOST_MOVERS, "move")])
+    headers = {"mean": "As chosen", "sd": "SD", "lowest": "Lowest", "highest": "Highest"}
+    cells = shown[list(headers)].map(number).rename(columns=headers)
+    cells["Range in SDs"] = shown["move"].map("{:.2f}".format)
+    caption = (
+        "The average's coefficients under all the priors, for "
+        + "the kept predictors and " * bool(kept.any())
+        + "the predictors in any MPM that move the most. The CSV file has every mean under every "
+        "prior."
+    )
+    every = pd.DataFrame({label: fit.coefficients["mean"] for label, fit in fits.items()})
+    if first.centres:
+        every["centre"] = every.index.map(first.centres)
+    cells = cells.rename(index=code).reset_index(names="")
+    return Table(cells, caption, every.reset_index(names="column"))
 
 
 def picture(fits: Fits) -> Picture:
@@ -85,17 +141,25 @@ def table(fits: Fits) -> Table:
         {"Prior": label} | {header: _change(first, fit, rule) for header, rule in RULES.items()}
         for label, fit in others
     )
-    return Table(
-        cells, "What each change of prior adds to (+) and drops from (−) the three models."
+    every = pd.DataFrame(
+        [
+            (label, header, change, name)
+            for label, fit in others
+            for header, rule in RULES.items()
+            for change, some in zip(["added", "dropped"], _changes(first, fit, rule), strict=True)
+            for name in some
+        ],
+        columns=["prior", "model", "change", "predictor"],
     )
+    caption = "What each change of prior adds to (+) and drops from (−) the three models."
+    return Table(cells, caption, every)
+
+
+def _changes(first: Selection, other: Selection, rule: str) -> tuple[list[str], list[str]]:
+    return changes(getattr(first, rule).variables, getattr(other, rule).variables)
 
 
 def _change(first: Selection, other: Selection, rule: str) -> str:
-    added_and_dropped = changes(getattr(first, rule).variables, getattr(other, rule).variables)
-    parts = []
-    for sign, some in zip("+−", added_and_dropped, strict=True):
-        if len(some) > 2:
-            parts.append(f"{sign}{len(some)} predictors")
-        else:
-            parts += [sign + code(name) for name in some]
-    return " ".join(parts) or "same"
+    signed = zip("+−", _changes(first, other, rule), strict=True)
+    parts = [listed([sign + code(name) for name in some], MOST_NAMED, str) for sign, some in signed]
+    return ", ".join(filter(None, parts)) or "same"

@@ -1,16 +1,20 @@
 """The report's tables, whose cells are Markdown."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from medianmodel.phrases import code, significant
+from medianmodel.phrases import code, listed, significant
 from medianmodel.report.wording import number, with_minus
 from medianmodel.results import summary
+from medianmodel.results.fitted_model import FittedModel
 from medianmodel.results.model_choice import Selection
 
-MOST_ROWS = 100
+MOST_ROWS = 100  # for free predictors
+FEWEST_ROWS = 20  # in a wider table, beside those of any predictor that is not improbable
+MOST_IN_CAPTION = 20
 ABSENT = "—"
 
 
@@ -23,18 +27,34 @@ class Table(NamedTuple):
 
 
 def models(fit: Selection) -> Table:
-    """What each of the three models is worth."""
+    """What each model is worth."""
     worth = summary.tables(fit)[0].map(with_minus)
     worth[""] = worth[""].map(_capital).replace({"R squared": "R²", "Risk": "Risk per row"})
-    caption = "The three models. The Bayes factor is against the model with an intercept alone."
-    return Table(worth.rename(columns=_capital), caption)
+    against = "the kept predictors" if fit.kept else "an intercept"
+    caption = (
+        f"The models side by side. The Bayes factor is against the model with {against} alone."
+    )
+    numbers = ["probability", "log_bayes_factor", "r_squared", "risk"]
+    every = pd.DataFrame(
+        {"model": rule, "predictors": len(model.variables)}
+        | {name: getattr(model, name) for name in numbers}
+        for rule, model in _compared(fit).items()
+    )
+    return Table(worth.rename(columns=_capital), caption, every)
 
 
 def coefficients(fit: Selection) -> Table:
     """A paper's table: the average's coefficients, with their credible limits."""
     every = fit.coefficient_table(level=0.95)
-    shown = every.loc[_shown_rows(every)]
-    cells = pd.DataFrame([_coefficient_row(str(name), row) for name, row in shown.iterrows()])
+    free = fit.inclusion.drop(list(fit.kept)).round(9).sort_values(ascending=False, kind="stable")
+    if len(free) >= MOST_ROWS:
+        free = free.iloc[: FEWEST_ROWS + sum(free >= 0.1)]
+    rows, wide = shown_rows(fit, list(free.index))
+    shown = every.reindex([every.index[0], *rows])
+    shown.loc[list(wide), "inclusion"] = fit.inclusion[list(wide)]
+    cells = pd.DataFrame(
+        _coefficient_row(_row_label(str(name), wide), row) for name, row in shown.iterrows()
+    )
     caption = (
         f"Coefficients for {code(fit.response)}, in the data's own units and averaged over all the "
         "models, with 95% credible limits. The last three columns suppose that the predictor is in "
@@ -42,42 +62,86 @@ def coefficients(fit: Selection) -> Table:
     )
     if fit.baselines:
         baselines = [f"{code(level)} for {code(name)}" for name, level in fit.baselines.items()]
-        caption += f" A level is compared with its baseline, which is {', '.join(baselines)}."
-    if len(shown) < len(every):
-        caption += f" Of {len(every):,} rows, {len(shown)} are shown. The CSV file has them all."
+        caption += f" A level is compared with its baseline, which is {_some(baselines)}."
+    if fit.centres:
+        centres = [f"{code(name)} less {number(x, 4)}" for name, x in fit.centres.items()]
+        caption += (
+            f" An interaction multiplies centred columns: {_some(centres)}. So a lower term's "
+            "coefficient is its effect at the mean of the others."
+        )
+    caption += _left_out(len(shown) - len(wide), len(every))
     return Table(cells, caption, every.reset_index(names="column"))
 
 
 def single_models(fit: Selection) -> Table:
-    """The coefficients with which each of the three models predicts."""
-    means = {
-        _capital(rule): model.coefficients["mean"]
-        for rule, model in summary.three_models(fit).items()
-    }
+    """The coefficients with which each single model predicts."""
+    compared = _compared(fit)
+    means = {_capital(rule): model.coefficients["mean"] for rule, model in compared.items()}
     every = pd.DataFrame(means).reindex(fit.coefficients.index).dropna(how="all")
-    shown = every.iloc[:MOST_ROWS].map(lambda mean: ABSENT if pd.isna(mean) else number(mean, 4))
+    held = {name for model in compared.values() for name in model.variables}.difference(fit.kept)
+    rows, wide = shown_rows(fit, [name for name in fit.inclusion.index if name in held])
+    shown = every.reindex([every.index[0], *rows])
+    cells = shown.map(lambda mean: ABSENT if pd.isna(mean) else number(mean, 4))
+    for name in wide:
+        cells.loc[name] = [
+            "in" if name in model.variables else ABSENT for model in compared.values()
+        ]
     caption = (
         "Each model's own coefficients, as posterior means. A dash marks one that it leaves out."
+        + _left_out(len(shown) - len(wide), len(every))
     )
-    if len(shown) < len(every):
-        caption += f" These are the first {len(shown)} of {len(every):,}."
-    cells = shown.rename(index=code).reset_index(names="")
+    if fit.centres:
+        every["centre"] = every.index.map(fit.centres)
+    cells = cells.rename(index=lambda name: _row_label(name, wide)).reset_index(names="")
     return Table(cells, caption, every.reset_index(names="column"))
 
 
-def _shown_rows(table: pd.DataFrame) -> list[str]:
-    """The intercept, then the likeliest predictors first. A group's levels stay together."""
-    by_inclusion = table.inclusion.iloc[1:].round(9).sort_values(ascending=False, kind="stable")
-    most = MOST_ROWS if len(table) <= MOST_ROWS else min(MOST_ROWS, 20 + sum(by_inclusion >= 0.1))
-    return [table.index[0], *by_inclusion.index[:most]]
+def shown_rows(fit: Selection, free: list[str]) -> tuple[list[str], dict[str, int]]:
+    """The columns of every kept predictor, and of as many of the `free` as there is room for.
+
+    Returns:
+        The rows, and the widths of the factors that take one row in place of their columns. A wide
+        factor does so if it is kept, or would crowd out other predictors.
+    """
+    crowded = sum(len(fit.columns[name]) for name in free) > MOST_ROWS
+    widths = {name: len(fit.columns[name]) for name in [*fit.kept, *free * crowded]}
+    wide = {name: width for name, width in widths.items() if width > summary.MOST_LEVELS}
+
+    def rows_of(predictors: Iterable[str]) -> list[str]:
+        return [
+            row for name in predictors for row in ([name] if name in wide else fit.columns[name])
+        ]
+
+    rows = rows_of(fit.kept) + rows_of(free)[:MOST_ROWS]
+    return rows, {name: width for name, width in wide.items() if name in rows}
 
 
-def _coefficient_row(name: str, row: "pd.Series[Any]") -> dict[str, str]:
+def _compared(fit: Selection) -> dict[str, FittedModel]:
+    """The three models, after the recommended one if it is none of them."""
+    three = summary.three_models(fit)
+    is_new = all(model.variables != fit.recommended.variables for model in three.values())
+    return {"recommended": fit.recommended, **three} if is_new else three
+
+
+def _row_label(name: str, wide: dict[str, int]) -> str:
+    return f"{code(name)} ({wide[name]:,} columns)" if name in wide else code(name)
+
+
+def _left_out(shown: int, count: int) -> str:
+    told = f" Of {count:,} coefficients, {shown:,} are shown. The CSV file has them all."
+    return told if shown < count else ""
+
+
+def _some(phrases: list[str]) -> str:
+    return listed(phrases, MOST_IN_CAPTION, str)
+
+
+def _coefficient_row(label: str, row: "pd.Series[Any]") -> dict[str, str]:
     def cell(column: str) -> str:
         return _rounded(row[column], precision=row["sd_if_in"])
 
     return {
-        "": code(name),
+        "": label,
         "Inclusion": f"{row['inclusion']:.2f}",
         "Mean": cell("mean"),
         "SD": cell("sd"),

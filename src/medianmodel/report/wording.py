@@ -4,15 +4,14 @@ import re
 from collections.abc import Sequence
 
 from medianmodel.notes import Note
-from medianmodel.phrases import code, joined, significant
+from medianmodel.phrases import code, joined, listed, significant
 
 
 def names(variables: Sequence[str], most: int = 12) -> str:
     """The first few names, and how many more there are."""
-    shown = [code(name) for name in variables[:most]]
     if len(variables) > most:
-        shown.append(f"{len(variables) - most:,} more")
-    return joined(shown or ["no predictor"])
+        return listed(variables, most, code)
+    return joined(list(map(code, variables)) or ["no predictor"])
 
 
 def markdown(note: Note) -> str:

@@ -8,24 +8,42 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedFormatter, MaxNLocator
 
 from medianmodel import checks, rules
 from medianmodel.arrays import Floats
-from medianmodel.phrases import counted, significant
+from medianmodel.phrases import counted, name_parts, printable, significant
 from medianmodel.plots.style import BLUE, GREY, INK, ORANGE, RULES, SKY, WIDTH, literal, styled
 from medianmodel.results.best_found import HighestModel
-from medianmodel.results.labels import short_labels
 from medianmodel.results.model_choice import Selection
-from medianmodel.results.summary import likeliest, three_models
+from medianmodel.results.summary import MOST_LEVELS, likeliest, three_models
 
 MOST_NAMES = 41
+FEWEST_FREE = 15  # rows that the free predictors get, however many are kept
 MOST_MODELS = 20
+# The letters in one line of a name, and the height of each further line.
+LINE_LETTERS = 30
+LINE_INCHES = 0.17
+# A phone's screen, less a page's margins.
+PHONE_WIDTH = 3.7
+PHONE_LETTERS = 18
 ROW_INCHES = {"inclusion": 0.19, "models": 0.19, "coefficients": 0.22}
 ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0.1}
 ABOVE |= {"ncols": 5, "handlelength": 1.4, "handletextpad": 0.6, "columnspacing": 1.2}
 PALE = "#F0F0F0"
+GRID = "grid"  # marks the axes of `draw_sensitivity`
+
+
+class _RowNames(FixedFormatter):
+    """Labels that keep their names whole, on as many lines as that takes."""
+
+    def __init__(self, names: Sequence[str], letters: int) -> None:
+        labels = [literal(_wrapped(printable(name), letters)) for name in names]
+        super().__init__(labels)
+        self.names = names
+        self.further_lines = np.array([label.count("\n") for label in labels])
 
 
 @styled
@@ -39,7 +57,35 @@ def draw(fit: Selection, kind: str, ax: Axes | None) -> Axes:
     KINDS[kind](fit, new)
     if kind in ROW_INCHES:
         figure.set_figheight(1.1 + ROW_INCHES[kind] * len(new.get_yticks()))
+        _make_room(new, 0)
     return new
+
+
+@styled
+def narrow(figure: Figure) -> None:
+    """Lay a figure out again for a phone, on which it can then be shown at its true size."""
+    figure.set_figwidth(PHONE_WIDTH)
+    for ax in figure.axes:
+        ax.tick_params(labelsize=8.5)
+        if isinstance(names := ax.yaxis.get_major_formatter(), _RowNames):
+            before = names.further_lines.sum()
+            _wrap_rows(ax, names.names, PHONE_LETTERS)
+            _make_room(ax, before)
+        if isinstance(ticks := ax.xaxis.get_major_locator(), MaxNLocator):
+            ticks.set_params(nbins=3 if len(figure.axes) == 1 else 2)
+        ax.set_xlabel(
+            _wrapped(ax.get_xlabel().replace("\n", " "), 26 // len(figure.axes) + 2), size=9
+        )
+        ax.yaxis.label.set_fontsize(9)
+        if legend := ax.get_legend():
+            labels = [text.get_text() for text in legend.get_texts()]
+            columns = 3 if sum(map(len, labels)) < 20 else 2
+            ax.legend(legend.legend_handles, labels, **ABOVE | {"ncols": columns})
+        if ax.get_gid() == GRID:
+            plt.setp(ax.get_xticklabels(), rotation=90, va="center")
+            for text in ax.texts:
+                text.set(text=text.get_text().removeprefix("0").replace("1.00", "1"), size=8)
+            figure.set_figheight(figure.get_figheight() + 0.6)
 
 
 @styled
@@ -60,7 +106,7 @@ def draw_coefficient(fit: Selection, name: str, ax: Axes | None) -> Axes:
     ax.set_ylim(-0.1 * top, 1.06 * top)
     ax.spines["left"].set_bounds(0, 1.06 * top)
     _plain_numbers(ax)
-    ax.set_xlabel(f"Coefficient of {_label(name)}")
+    ax.set_xlabel(_axis_label(f"Coefficient of {name}"))
     ax.set_ylabel("Probability")
     ax.legend(**ABOVE)
     return ax
@@ -79,7 +125,9 @@ def draw_sensitivity(fits: Mapping[str, Selection], most: int = 15) -> Axes:
         weight = "bold" if rules.median(value) else "normal"
         ax.text(column, row, f"{value:.2f}", ha="center", va="center", size=9, weight=weight)
     ax.set_xticks(range(len(fits)), list(fits), rotation=30, ha="right", rotation_mode="anchor")
+    ax.set_gid(GRID)
     _name_rows(ax, list(shown.index), len(table))
+    _make_room(ax, 0)
     return ax
 
 
@@ -114,8 +162,17 @@ def draw_trace(model: HighestModel, ax: Axes | None) -> Axes:
     return ax
 
 
-def _label(name: str) -> str:
-    return literal(short_labels([name])[0])
+def _wrapped(text: str, letters: int) -> str:
+    lines = [""]
+    for part in name_parts(text, letters + 2):
+        if lines[-1] and len(lines[-1] + part.rstrip()) > letters:
+            lines.append("")
+        lines[-1] += part
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _axis_label(text: str) -> str:
+    return literal(_wrapped(printable(text), 2 * LINE_LETTERS - 5))
 
 
 def _plain_numbers(ax: Axes) -> None:
@@ -128,16 +185,47 @@ def _edges(count: int) -> Floats:
 
 
 def _name_rows(ax: Axes, names: Sequence[str], total: int) -> None:
-    ax.set_yticks(range(len(names)), list(map(literal, short_labels(names))))
-    ax.set_ylim(len(names) - 0.5, -0.5)
+    _wrap_rows(ax, names, LINE_LETTERS)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     if len(names) < total:
         ax.set_ylabel(f"{len(names)} of {total:,} shown")
 
 
+def _wrap_rows(ax: Axes, names: Sequence[str], letters: int) -> None:
+    """Row j stays at y = j. The scale is stretched above and below it if its name is long."""
+    labels = _RowNames(names, letters)
+    if labels.further_lines.any():
+        rows = np.arange(len(names))
+        knots = np.append(rows[:, None] + [-0.5, -0.4, 0.4], len(names) - 0.5)
+        padding = labels.further_lines[:, None] * LINE_INCHES / ROW_INCHES["inclusion"] / 2
+        shifts = np.append(0, np.cumsum(padding * [1, 0, 1]))
+        forward = lambda y: y + np.interp(y, knots, shifts)  # noqa: E731
+        inverse = lambda y: y - np.interp(y, knots + shifts, shifts)  # noqa: E731
+        ax.set_yscale("function", functions=(forward, inverse))
+    ax.set_yticks(range(len(names)))
+    ax.yaxis.set_major_formatter(labels)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+
+
+def _make_room(ax: Axes, lines_before: int) -> None:
+    """Make the figure taller by the lines that its rows' names have gained."""
+    names = ax.yaxis.get_major_formatter()
+    figure = ax.get_figure(root=True)
+    assert isinstance(names, _RowNames) and figure is not None
+    gained = names.further_lines.sum() - lines_before
+    figure.set_figheight(figure.get_figheight() + LINE_INCHES * gained)
+
+
+def _leading(fit: Selection) -> list[str]:
+    """Every kept predictor, and the likeliest of the others."""
+    most = max(MOST_NAMES, len(fit.kept) + FEWEST_FREE)
+    free = [name for name in likeliest(fit, most) if name not in fit.kept]
+    return [*fit.kept, *free[: most - len(fit.kept)]]
+
+
 def _inclusion(fit: Selection, ax: Axes) -> None:
-    names = likeliest(fit, MOST_NAMES)
+    names = _leading(fit)
     shown = fit.inclusion[names]
     sampled = fit.method == "sample"
     errors = 2 * fit.inclusion_error[names] if sampled else None
@@ -146,9 +234,9 @@ def _inclusion(fit: Selection, ax: Axes) -> None:
     ax.axvline(0.5, color=INK, ls="--", lw=1)
     for place, (rule, model) in enumerate(three_models(fit).items()):
         rows = np.flatnonzero(shown.index.isin(model.variables))
-        ax.plot(np.full(len(rows), 1.03 + 0.035 * place), rows, ls="", label=rule, **RULES[rule])
+        ax.plot(np.full(len(rows), 1.04 + 0.05 * place), rows, ls="", label=rule, **RULES[rule])
     _name_rows(ax, names, len(fit.inclusion))
-    ax.set(xlim=(0, 1.12), xticks=np.linspace(0, 1, 5))
+    ax.set(xlim=(0, 1.17), xticks=np.linspace(0, 1, 5))
     ax.set_xlabel("Inclusion probability" + ", ± 2 Monte Carlo errors" * sampled)
     ax.spines["bottom"].set_bounds(0, 1)
     ax.legend(**ABOVE)
@@ -156,8 +244,8 @@ def _inclusion(fit: Selection, ax: Axes) -> None:
 
 def _models(fit: Selection, ax: Axes) -> None:
     top = fit.top(MOST_MODELS)
-    used = fit.inclusion[fit.inclusion.index.isin(top.variables.explode())]
-    names = list(used.round(9).nlargest(MOST_NAMES).index) or likeliest(fit, MOST_NAMES)
+    used = set(top.variables.explode())
+    names = [name for name in _leading(fit) if name in used] or _leading(fit)
     keys = {"out": PALE, "in, positive": BLUE, "in, negative": ORANGE, "in, a group": GREY}
     cells = np.zeros((len(names), len(top)), int)
     for column, variables in enumerate(top.variables):
@@ -193,13 +281,18 @@ def _sizes(fit: Selection, ax: Axes) -> None:
 
 def _coefficients(fit: Selection, ax: Axes) -> None:
     """Per standard deviation of each column, so that they can share an axis."""
-    owned = [fit.columns[name] for name in likeliest(fit, MOST_NAMES)]
-    # The levels of a large group must not crowd out the other predictors.
-    room = max(1, MOST_NAMES - sum(len(group) == 1 for group in owned))
-    names = [column for group in owned for column in group[:room]][:MOST_NAMES]
+    kept: list[str] = []
+    free: list[str] = []
+    wide = {}
+    for name in _leading(fit):
+        # The levels of a wide factor must not crowd out the other predictors.
+        if len(fit.columns[name]) > MOST_LEVELS:
+            wide[name] = len(fit.columns[name])
+        (kept if name in fit.kept else free).extend([name] if name in wide else fit.columns[name])
+    names = kept + free[: max(MOST_NAMES - len(kept), FEWEST_FREE)]
     rows = np.arange(len(names))
-    deviations = fit.column_sds[names].to_numpy()
-    table = fit.coefficient_table().loc[names, ["mean", "lower", "upper"]]
+    deviations = fit.column_sds.reindex(names).to_numpy()
+    table = fit.coefficient_table().reindex(names)[["mean", "lower", "upper"]]
     mean, lower, upper = table.to_numpy().T * deviations
     ax.axvline(0, color=GREY, lw=0.8)
     ax.hlines(rows, lower, upper, "#D5D5D5", lw=10, zorder=0, label="95% limits")
@@ -207,9 +300,17 @@ def _coefficients(fit: Selection, ax: Axes) -> None:
     for (rule, model), size in zip(three_models(fit).items(), [11, 8, 6], strict=True):
         means = model.coefficients["mean"].reindex(names) * deviations
         ax.plot(means, rows, ls="", ms=size, mfc="none", label=rule, **RULES[rule])
-    _name_rows(ax, names, len(fit.column_sds))
+    for row in (row for row, name in enumerate(names) if name in wide):
+        words = f"{wide[names[row]]:,} coefficients, not drawn"
+        look: dict[str, Any] = {
+            "va": "center",
+            "size": 8.5,
+            "bbox": {"fc": "white", "lw": 0, "pad": 1},
+        }
+        ax.text(0.01, row, words, transform=ax.get_yaxis_transform(), color=GREY, **look)
+    _name_rows(ax, names, len(fit.column_sds) - sum(wide.values()) + len(wide))
     _plain_numbers(ax)
-    ax.set_xlabel(f"Change in {_label(fit.response)} per SD of the column")
+    ax.set_xlabel(_axis_label(f"Change in {fit.response} per SD of the column"))
     ax.legend(**ABOVE)
 
 
