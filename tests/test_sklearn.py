@@ -20,7 +20,7 @@ def test_scikit_learn_accepts_it():
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
-@pytest.mark.parametrize("using", ["average", "median", "highest", "optimal"])
+@pytest.mark.parametrize("using", ["average", "recommended", "median", "highest", "optimal"])
 def test_it_predicts_as_select_does(using):
     regressor = MedianModelRegressor(using, keep=["age"]).fit(X, DATA.y, sample_weight=WEIGHTS)
     fit = mm.select(DATA, "y", weights=WEIGHTS, keep=["age"])

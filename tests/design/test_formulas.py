@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import medianmodel as mm
 from medianmodel.checks import InputError
 from medianmodel.datasets import load
 from medianmodel.design.design import make_design, named_columns
@@ -235,3 +236,16 @@ def test_an_interaction_that_can_lack_a_lower_term_is_not_centred(formula, hered
     design = make_design(DATA, formula=formula, heredity=heredity)
     assert design.centres == {}
     assert_allclose(design.X[:, -1], DATA.a * DATA.b)
+
+
+@pytest.mark.parametrize("heredity", [True, False])
+def test_through_select_centring_changes_no_bayes_factor_and_no_prediction(heredity):
+    data = load("hald")
+    fit = mm.select(data, "y ~ x1 * x2", heredity=heredity)
+    plain = data[["y", "x1", "x2"]].assign(**{"x1:x2": data.x1 * data.x2})
+    by_hand = mm.select(plain, "y")
+    for variables in [["x1", "x2", "x1:x2"], ["x1", "x2"] if heredity else ["x1:x2"]]:
+        ours, theirs = fit.model(variables), by_hand.model(variables)
+        assert ours.log_bayes_factor == pytest.approx(theirs.log_bayes_factor)
+        assert_allclose(ours.predict(data[:2]), theirs.predict(plain[:2]))
+    assert fit.centres == pytest.approx(dict(data[["x1", "x2"]].mean()) if heredity else {})

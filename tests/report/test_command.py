@@ -2,15 +2,19 @@
 
 import base64
 import io
+import re
+import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
 import medianmodel as mm
 from medianmodel.cli import main
+from medianmodel.report import analysis
 
 
 @pytest.fixture
@@ -40,6 +44,55 @@ def test_the_report_holds_what_select_finds(breaks):
     assert page.h2.text == "Which model to use"
     assert not page.find("b")
     assert "羊毛, <b>" in page.table.text
+
+
+def report_on(table, folder, *options):
+    table.to_csv(folder / "table.csv", index=False)
+    assert (
+        main(["report", str(folder / "table.csv"), *options, "--out", str(folder / "a.html")]) == 0
+    )
+    return BeautifulSoup((folder / "a.html").read_bytes(), "html.parser")
+
+
+def test_every_table_has_a_file_and_the_files_predict_as_the_models_do(tmp_path):
+    table = mm.load("diabetes").eval("y = y + 2 * (bmi - 26) * (bp - 95)").eval("twice = 2 * age")
+    formula = "y ~ bmi * bp + age + twice"
+    page = report_on(table, tmp_path, "--formula", formula, "--keep", "age")
+    assert len(page.select("a[download$='.csv']")) == len(page("table")) == 5
+    fit = mm.select(table, formula=formula, keep="age")
+    for file, column, using in [
+        ("coefficients", "mean", "average"),
+        ("single-models", "MPM", "median"),
+    ]:
+        found = pd.read_csv(io.BytesIO(download(page, f"{file}.csv")), index_col=0)
+        product = (table.bmi - found.centre["bmi"]) * (table.bp - found.centre["bp"])
+        columns = table.assign(**{"intercept": 1, "bmi:bp": product})[found.index]
+        np.testing.assert_allclose(columns @ found[column], fit.predict(table, using), rtol=1e-10)
+    models = pd.read_csv(io.BytesIO(download(page, "models.csv")), index_col=0)
+    assert models.probability["HPM"] == pytest.approx(fit.highest.probability, rel=1e-12)
+
+
+@pytest.mark.parametrize("method", ["auto", "enumerate"])
+def test_a_long_enumeration_is_spared_unless_it_is_asked_for(tmp_path, monkeypatch, method):
+    monkeypatch.setattr(analysis, "MOST_WORK", 0)
+    options = ["--response", "y", "--method", method, "--steps", "4000"]
+    text = report_on(mm.load("hald"), tmp_path, *options).text
+    assert ("sampled to save time" in text) == (method == "auto")
+    assert ("the results are exact" in text) == (method == "enumerate")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="It needs TeX")
+def test_the_latex_table_fits_on_a4_with_long_names_and_many_rows(tmp_path):
+    values = np.random.default_rng(0).normal(size=(200, 41))
+    names = [f"maximum_horsepower_of_the_standard_engine_n{j:02}" for j in range(40)]
+    table = pd.DataFrame(values, columns=["y", *names])
+    page = report_on(table, tmp_path, "--response", "y", "--max-size", "1")
+    (tmp_path / "table.tex").write_bytes(download(page, "coefficients.tex"))
+    paper = r"\documentclass[a4paper]{article}\begin{document}\input{table}\end{document}"
+    command = ["pdflatex", "-halt-on-error", paper]
+    log = subprocess.check_output(command, cwd=tmp_path, text=True, stdin=subprocess.DEVNULL)
+    assert "Overfull" not in log
+    assert len(set(re.findall(r"engine\\_n\d\d", page.pre.text))) == 40
 
 
 @pytest.mark.parametrize(

@@ -44,11 +44,53 @@ def test_a_long_list_is_cut_short_and_counted():
     assert plain(wording.names("abcde", most=2)) == "a, b and 3 more"
 
 
-def test_changes_and_stability_compare_the_fits():
+def test_every_change_of_model_is_named():
     fits = {"first": chosen("ab", "a", "a"), "second": chosen("ac", "a", "abcd")}
-    row = sensitivity.table(fits).cells.map(plain).iloc[0]
-    assert row.tolist() == ["second", "+c −b", "same", "+3 predictors"]
-    assert "a is always in the MPM. Whether it holds b and c" in plain(sensitivity.stability(fits))
+    cells, _, every = sensitivity.table(fits)
+    assert cells.map(plain).iloc[0].tolist() == ["second", "+c, −b", "same", "+b, +c, +d"]
+    assert every.iloc[1].tolist() == ["second", "MPM", "dropped", "b"]
+
+
+def test_stability_tells_of_the_predictors_and_of_the_coefficients():
+    cement = mm.load("hald")
+    fits = {prior: mm.select(cement, "y", prior=prior) for prior in ("zellner-siow", "g")}
+    said = plain(sensitivity.stability(fits))
+    assert "x1 and x2 are always in the MPM. Whether it holds x4 depends" in said
+    # The same MPM is not the same result: g = 1 halves every coefficient.
+    options = {"response": "y", "drop": ["x3", "x4"], "model_prior": "bernoulli(0.9)"}
+    fits = {prior: mm.select(cement, prior=prior, **options) for prior in ("bic", "g(1)", "robust")}
+    means = pd.DataFrame({prior: fit.coefficients["mean"] for prior, fit in fits.items()})
+    said = plain(sensitivity.stability(fits))
+    assert "the MPM is the same" in said and "coefficients depend on the prior" in said
+    assert f"from {means.loc['x2'].min():.3g} to {means.loc['x2'].max():.3g}" in said
+    pd.testing.assert_frame_equal(
+        sensitivity.coefficients(fits).export.set_index("column"), means, check_names=False
+    )
+    del fits["g(1)"]
+    assert "coefficients hardly move" in sensitivity.stability(fits)
+
+
+def test_a_wide_factor_takes_one_line_and_crowds_nothing_out():
+    rng = np.random.default_rng(0)
+    panel = pd.DataFrame(
+        {"unit": np.arange(600) // 4, "t": [0, 1] * 300, "z": rng.normal(size=600)}
+    )
+    panel["y"] = panel.t + 5 * np.sin(panel.unit) + rng.normal(size=600)
+    for keep in (["unit", "t"], ["t"]):
+        fit = mm.select(panel, "y", categorical="unit", keep=keep)
+        cells, _, every = tables.coefficients(fit)
+        assert set(cells[""].map(plain)) == {"intercept", "unit (149 columns)", "t", "z"}
+        assert len(every) == 152
+        single = tables.single_models(fit).cells.map(plain).set_index("")["MPM"]
+        assert (single["unit (149 columns)"], float(single["t"])) == ("in", pytest.approx(1, 0.2))
+        assert "t" in set(sensitivity.coefficients({"a": fit}).cells[""].map(plain))
+
+
+def test_the_errors_of_a_wide_table_are_said_to_cover_only_what_was_found():
+    values = np.random.default_rng(0).normal(size=(20, 301))
+    fit = mm.select(values[:, 1:], values[:, 0], steps=2000)
+    assert "errors cover only the models found" in prose.about_the_method(fit)
+    assert "cover only" not in prose.about_the_method(mm.select(mm.load("hald"), "y"))
 
 
 def test_names_in_notes_and_tables_are_code_and_the_rest_is_prose():

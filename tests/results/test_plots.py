@@ -1,5 +1,6 @@
 import io
 from functools import cache
+from itertools import pairwise
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 import medianmodel as mm
-from medianmodel.results.plots import KINDS, MOST_NAMES, draw_sensitivity
+from medianmodel.results.plots import KINDS, MOST_NAMES, draw_sensitivity, narrow
 
 HOSTILE = ["$x^2$", r"a\$b", "_x", "<b>", r"$\frac{"]
 
@@ -116,7 +117,7 @@ def test_sizes_are_marked_without_the_kept_and_risks_at_their_models():
 
 
 @pytest.mark.parametrize("kind", ["inclusion", "models", "coefficients", "sensitivity"])
-def test_names_are_drawn_as_text_and_long_ones_stay_distinct(kind):
+def test_names_are_drawn_as_text_and_long_ones_stay_whole(kind):
     long = [f"{'very long name ' * 9}{year}" for year in (2019, 2020)]
     data = noise(30, 7).set_axis(["$y_", *HOSTILE, *long], axis=1)
     fit = mm.select(data, "$y_", keep=[*HOSTILE, *long])
@@ -125,8 +126,34 @@ def test_names_are_drawn_as_text_and_long_ones_stay_distinct(kind):
         ax.figure.savefig(svg := io.StringIO(), format="svg")
     for name in HOSTILE:
         assert f">{name.replace('<', '&lt;').replace('>', '&gt;')}</text>" in svg.getvalue()
-    assert len(set(rows(ax))) == 7
+    assert {name.replace("\n", " ") for name in rows(ax)} >= set(long)
     assert ax.get_position().width > 0.5
+
+
+@pytest.mark.parametrize("on_a_phone", [False, True])
+@pytest.mark.parametrize("kind", [*KINDS, "sensitivity"])
+def test_long_names_neither_overlap_nor_leave_the_figure(kind, on_a_phone):
+    names = ["price_of_the_basic_version_in_1000s_of_dollars", "a", "x" * 45, "VeryLongName" * 4]
+    fit = mm.select(noise(30, 3).set_axis(names, axis=1), names[0], model_prior="uniform")
+    ax = draw_sensitivity({"g": fit}) if kind == "sensitivity" else fit.plot(kind)
+    if on_a_phone:
+        narrow(ax.figure)
+    ax.figure.draw_without_rendering()
+    assert all(
+        ax.figure.bbox.padded(1).contains(*corner) for corner in ax.get_tightbbox().corners()
+    )
+    if kind not in ("sizes", "risk"):
+        assert {name.replace("\n", "") for name in rows(ax)} == set(names[1:])
+        boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+        assert all(above.y0 >= below.y1 for above, below in pairwise(boxes))
+
+
+@pytest.mark.parametrize("kind", ["inclusion", "models", "coefficients"])
+def test_a_wide_kept_factor_takes_one_row_and_no_kept_term_is_lost(kind):
+    data = noise(400, 50).assign(unit=np.arange(400) // 4)
+    kept = ["unit", *data.columns[1:48]]
+    fit = mm.select(data, "y", categorical="unit", keep=kept)
+    assert set(rows(fit.plot(kind))) == {*data.columns[1:]}
 
 
 def test_sensitivity_shows_the_predictors_that_move_most():

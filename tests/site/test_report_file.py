@@ -13,6 +13,18 @@ LONG_NAMES = [f"customer_satisfaction_{topic}_score_last_quarter" for topic in T
 # A4 less the page's margins, in CSS pixels.
 A4_WIDTH = round((210 - 2 * 16) / 25.4 * 96)
 HIDDEN_WIDTH = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+BROKEN_WORDS = r"""cells => cells.flatMap(cell => {
+  const broken = [], texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    for (const word of texts.currentNode.data.matchAll(/[\d.,]+e-\d+|[A-Za-z\d.]+/g)) {
+      const range = new Range();
+      range.setStart(texts.currentNode, word.index);
+      range.setEnd(texts.currentNode, word.index + word[0].length);
+      if (range.getClientRects().length > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -58,17 +70,34 @@ def test_no_table_loses_a_column_on_a_laptop_or_on_a4(page, report, media, width
     assert all(name in page.inner_text("table") for name in LONG_NAMES)
 
 
-def test_figures_tell_long_names_apart_and_leave_their_text_to_the_browser(page, report):
+def test_figures_keep_long_names_whole_and_leave_their_text_to_the_browser(page, report):
     page.goto(report.as_uri())
     svg = base64.b64decode(page.get_attribute("img", "src").partition(",")[2]).decode()
     page.set_content(svg)
     labels = page.locator("text").all_text_contents()
     assert "面積" in labels
-    assert all(any(topic[:4] in label for label in labels) for topic in TOPICS)
+    assert all(name in "".join(labels) for name in LONG_NAMES)
+
+
+def test_on_a_phone_a_figure_has_its_true_size_and_a_tap_enlarges_it(phone, report):
+    phone.goto(report.as_uri())
+    image = phone.locator("img").first
+    width = image.bounding_box()["width"]
+    assert width >= image.evaluate("image => image.naturalWidth")
+    image.tap()
+    assert image.bounding_box()["width"] > 1.5 * width
+    assert phone.eval_on_selector_all("html", HIDDEN_WIDTH) == [0]
+    image.tap(position={"x": 50, "y": 50})
+    assert image.bounding_box()["width"] == width
+
+
+def test_on_a_phone_no_word_or_number_in_a_table_is_broken(phone, report):
+    phone.goto(report.as_uri())
+    assert phone.eval_on_selector_all("td", BROKEN_WORDS) == []
 
 
 def test_the_table_downloads(page, report):
     page.goto(report.as_uri())
     with page.expect_download() as started:
-        page.get_by_role("link", name="CSV").click()
+        page.get_by_role("link", name="CSV").first.click()
     assert "面積" in pd.read_csv(started.value.path())["column"].tolist()

@@ -12,7 +12,10 @@ from medianmodel.entry_points.options import Options, check_method
 from medianmodel.entry_points.preparing import prepare, read_design
 from medianmodel.entry_points.select import select
 from medianmodel.results.model_choice import Selection
+from medianmodel.search.exact.planning import QUICK, plan_enumeration
 
+# That of 26 predictors. A report needs a second pass over the models, and shows only two decimals.
+MOST_WORK = QUICK // 16
 DESIGN_OPTIONS = {"formula", "drop", "categorical", "missing", "weights", "heredity"}
 
 
@@ -41,6 +44,21 @@ def check_options(
     """Refuse what `select` would refuse in the table or the options, without searching."""
     check_method(method, steps)
     prepare(table, response, Options(**shared))
+
+
+def is_slow_to_enumerate(
+    table: pd.DataFrame,
+    response: Any = None,
+    method: str = "auto",
+    steps: int | None = None,
+    **shared: Any,
+) -> bool:
+    """Whether `select`, left to choose, would enumerate more models than a report should."""
+    check_method(method, steps)
+    if method != "auto":
+        return False
+    plan = plan_enumeration(prepare(table, response, Options(**shared)).problem)
+    return MOST_WORK < plan.cost <= QUICK
 
 
 def analyse(table: pd.DataFrame, **options: Any) -> Analysis:

@@ -19,7 +19,7 @@ from medianmodel.phrases import code, name_parts
 from medianmodel.plots.style import styled
 from medianmodel.report import figures, prose, sensitivity, tables
 from medianmodel.report.advice import advice
-from medianmodel.report.analysis import analyse
+from medianmodel.report.analysis import analyse, is_slow_to_enumerate
 from medianmodel.report.wording import markdown
 from medianmodel.results.plots import narrow
 
@@ -28,6 +28,7 @@ LONGEST_WORD = 22  # in a name; a phone has no room for more beside a table's nu
 LATEX_LETTERS = 16
 LATEX_LINES = 50
 SHORT_TABLE = 12  # rows, which are not parted in print
+SPARED = "The models were sampled to save time. For exact results, add `--method enumerate`."
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
@@ -42,6 +43,9 @@ MARKDOWN.add_render_rule("code_inline", _breakable_code)
 
 def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
     """The report on `select(table, **options)`, for a table whose file is called `source`."""
+    spared = is_slow_to_enumerate(table, **options)
+    if spared:
+        options["method"] = "sample"
     analysis = analyse(table, **options)
     fit = analysis.fit
     varied = sensitivity.vary_priors(fit, table, **options)
@@ -71,7 +75,7 @@ def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
         stability=_blocks(sensitivity.stability(varied)),
         changes_table=_table(sensitivity.table(varied), "changes"),
         moves_table=_table(sensitivity.coefficients(varied), "coefficients-by-prior"),
-        method=_blocks(prose.about_the_method(fit), _settings(options)),
+        method=_blocks(prose.about_the_method(fit), SPARED * spared, _settings(options)),
     )
 
 
@@ -97,7 +101,8 @@ def _table(table: tables.Table, name: str, latex: str = "") -> str:
     links = f'<a download="{name}.csv" href="{_url("text/csv", csv)}">CSV</a>'
     source = ""
     if latex:
-        links += f', or these rows as <a download="{name}.tex" href="{_url("text/x-tex", latex)}">LaTeX</a>'
+        links += ", or these rows as "
+        links += f'<a download="{name}.tex" href="{_url("text/x-tex", latex)}">LaTeX</a>'
         source = (
             f"<details><summary>Show the LaTeX</summary><pre>{html.escape(latex)}</pre></details>"
         )

@@ -80,7 +80,9 @@ def narrow(figure: Figure) -> None:
         if legend := ax.get_legend():
             labels = [text.get_text() for text in legend.get_texts()]
             columns = 3 if sum(map(len, labels)) < 20 else 2
-            ax.legend(legend.legend_handles, labels, **ABOVE | {"ncols": columns})
+            ax.legend(
+                list(filter(None, legend.legend_handles)), labels, **ABOVE | {"ncols": columns}
+            )
         if ax.get_gid() == GRID:
             plt.setp(ax.get_xticklabels(), rotation=90, va="center")
             for text in ax.texts:
