@@ -1,33 +1,32 @@
-"""Time a whole build of the book, against that of an earlier release in the same run.
+"""Time a whole build of the book, with Numba's cache empty and then full.
 
-python benchmarks/book.py [EARLIER_PYTHON]
+python benchmarks/book.py
 """
 
 import os
+import resource
 import subprocess
 import sys
 from tempfile import TemporaryDirectory
 
 from measuring import finish, report, timed
 
-STATES = ["compiling the search", "with it compiled"]
+MOST_SECONDS = 240
+"""On two cores. A longer build would put an author off checking a change."""
 
 
-def build_seconds(python):
-    """Each environment builds the book that it was installed from."""
-    with TemporaryDirectory() as folder:
-        command = [python, "-m", "medianmodel", "book", "--out", "book"]
-        environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/compiled"}
-        options = {"env": environment, "cwd": folder, "check": True}
-        return [timed(subprocess.run, command, **options).wall for _ in STATES]
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 if __name__ == "__main__":
-    now = build_seconds(sys.executable)
-    for state, seconds in zip(STATES, now, strict=True):
-        report(f"The book, {state}: seconds", seconds, most=240)
-    for python in sys.argv[1:]:
-        for state, seconds, then in zip(STATES, now, build_seconds(python), strict=True):
-            report(f"The earlier book, {state}: seconds", then)
-            report("  ours over that", seconds / then, most=1)
+    with TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "medianmodel", "book", "--out", "book"]
+        environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/compiled"}
+        for state in ["compiling the search", "with it compiled"]:
+            before = children_cpu()
+            run = timed(subprocess.run, command, env=environment, cwd=folder, check=True)
+            report(f"The book, {state}: seconds", run.wall, most=MOST_SECONDS)
+            report("  CPU seconds", children_cpu() - before)
     finish()

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from medianmodel import checks
-from medianmodel.phrases import counted
 from medianmodel.studies.estimates import FEWEST
 from medianmodel.studies.outcomes import RECIPES
 from medianmodel.studies.printed import LIMIT
@@ -139,11 +138,14 @@ def explain(verdict: pd.DataFrame, claim: str) -> str:
         return "These settings cannot test this conclusion."
     if not rows[["support", "oppose"]].to_numpy().any():
         return "**This is undecided.** No difference is large enough to be sure of."
+    if len(rows) == 1:
+        finding = rows["finding"].item()
+        return f"**This {overall(rows)[claim]}**, in the only comparison. That is {finding}."
     supporting = rows[rows["support"]]
     opposing = rows[rows["oppose"]]
     text = (
         f"**This {overall(rows)[claim]}.** The evidence is clearly for it in "
-        f"{len(supporting) or 'none'} of {counted(len(rows), 'comparison')}, "
+        f"{len(supporting) or 'none'} of {len(rows)} comparisons, "
         f"and clearly against it in {len(opposing) or 'none'}."
     )
     if len(opposing):
