@@ -21,7 +21,6 @@ from medianmodel.publishing.execute import Run, execute_all
 FIRST = [
     # Numba compiles for this one, while the other kernels run chapters that do not need it.
     "annealing_theory",
-    "simulation",
     "reproduction",
     "mini_theorems",
     "loss_bounds",
@@ -30,6 +29,7 @@ FIRST = [
     "annealing_practice",
     "case_studies",
     "copies",
+    "simulation",
 ]
 """The chapters that start before the rest, in this order."""
 

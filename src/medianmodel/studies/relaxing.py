@@ -11,6 +11,8 @@ from scipy.special import softmax
 
 from medianmodel import checks, rules
 from medianmodel.arrays import Floats, Ints
+from medianmodel.priors import mixtures
+from medianmodel.priors.coefficients import as_prior
 from medianmodel.priors.g_prior import log_bayes_factor
 from medianmodel.studies.outcomes import contest
 
@@ -67,9 +69,6 @@ def ratio_at_new_rows(z: Floats, probabilities: Floats, moments: Floats) -> Floa
 def score(prior: str, n: int, rank: Ints, unexplained: Floats) -> tuple[Floats, Floats]:
     """Score models of this `rank`, with `unexplained` = 1 − R², under one of `PRIORS`.
 
-    A mixture is summed over an even grid of log g, which is accurate because the integrand is
-    smooth and dies away at both ends.
-
     Returns:
         The log Bayes factors, and the shrinkage factors, which are posterior means of g/(1+g).
 
@@ -78,20 +77,13 @@ def score(prior: str, n: int, rank: Ints, unexplained: Floats) -> tuple[Floats, 
     [0.58, 0.99]
     """
     checks.choice("prior", prior, PRIORS)
-    spacing = 0.5
-    g = np.exp(np.arange(-14, 26, spacing))
     if prior == "g":
-        g = np.array([float(n)])
-        log_mass = np.zeros(1)
-    elif prior == "hyper-g":
-        log_mass = np.log(spacing * g / 2) - 1.5 * np.log1p(g)
-    else:
-        log_mass = np.log(spacing * np.sqrt(n / (2 * np.pi * g))) - n / (2 * g)
-    log_terms = log_bayes_factor(n, rank[..., None], unexplained[..., None], g) + log_mass
-    peak = log_terms.max(axis=-1)
-    terms = np.exp(log_terms - peak[..., None])
-    total = terms.sum(axis=-1)
-    return peak + np.log(total), terms @ (g / (1 + g)) / total
+        log_factor = log_bayes_factor(n, rank, unexplained, n)
+        return log_factor, np.full_like(log_factor, n / (1 + n))
+    density = as_prior(prior).density(n)
+    odds = (1 - unexplained) / unexplained
+    log_factor, shrinkage, _, _ = mixtures.integrate(density, rank, odds, mixtures.NO_NODES)
+    return log_factor, shrinkage
 
 
 def posterior(prior: str, n: int, z: Floats, residual: Floats) -> tuple[Floats, Floats]:
@@ -154,7 +146,7 @@ def mixture_study(
 def _relative_risks(prior: str, n: int, z: Floats, residual: Floats) -> tuple[Floats, Floats]:
     """The MPM's relative risk and the least risk, a few data sets at a time to save memory."""
     models = rules.all_models(z.shape[-1])
-    batch = 2048 // len(models)  # With a value for each g, that many models take a few megabytes.
+    batch = 16_384 // len(models)  # The fits of that many models take about a megabyte.
     ratios = []
     least = []
     for start in range(0, len(z), batch):
