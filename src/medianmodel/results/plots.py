@@ -64,7 +64,8 @@ def draw(fit: Selection, kind: str, ax: Axes | None) -> Axes:
 @styled
 def narrow(figure: Figure) -> None:
     """Lay a figure out again for a phone, on which it can then be shown at its true size."""
-    figure.set_figwidth(PHONE_WIDTH)
+    # The legend and the label of the x axis each take up to two more lines.
+    figure.set_size_inches(PHONE_WIDTH, figure.get_figheight() + 4 * LINE_INCHES)
     for ax in figure.axes:
         ax.tick_params(labelsize=8.5)
         if isinstance(names := ax.yaxis.get_major_formatter(), _RowNames):
@@ -87,7 +88,6 @@ def narrow(figure: Figure) -> None:
             plt.setp(ax.get_xticklabels(), rotation=90, va="center")
             for text in ax.texts:
                 text.set(text=text.get_text().removeprefix("0").replace("1.00", "1"), size=8)
-            figure.set_figheight(figure.get_figheight() + 0.6)
 
 
 @styled
