@@ -68,6 +68,7 @@ def test_stability_tells_of_the_predictors_and_of_the_coefficients():
     )
     del fits["g(1)"]
     assert "coefficients hardly move" in sensitivity.stability(fits)
+    assert "stay the same" in sensitivity.stability(dict.fromkeys("ab", fits["bic"]))
 
 
 def test_a_wide_factor_takes_one_line_and_crowds_nothing_out():

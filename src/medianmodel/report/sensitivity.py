@@ -82,11 +82,17 @@ def _about_the_coefficients(fits: Fits) -> str:
         return ""
     name = str(moves["move"].idxmax())
     lowest, highest, move = moves.loc[name, ["lowest", "highest", "move"]].to_numpy().tolist()
+    if move < 0.005:
+        return " The coefficients stay the same."
     verdict = "hardly move" if move < SLIGHT_MOVE else "depend on the prior"
     return (
         f" The coefficients {verdict}: that of {code(name)} moves the most, from "
-        f"{number(lowest)} to {number(highest)}, which is {number(move, 2)} times its SD."
+        f"{number(lowest)} to {number(highest)}, which is {_in_sds(move)} times its SD."
     )
+
+
+def _in_sds(move: float) -> str:
+    return f"{move:.2f}" if move < 100 else "over 100"
 
 
 def _moves(fits: Fits) -> pd.DataFrame:
@@ -110,7 +116,7 @@ def coefficients(fits: Fits) -> Table:
     shown = pd.concat([moves[kept], moves[~kept].nlargest(MOST_MOVERS, "move")])
     headers = {"mean": "As chosen", "sd": "SD", "lowest": "Lowest", "highest": "Highest"}
     cells = shown[list(headers)].map(number).rename(columns=headers)
-    cells["Range in SDs"] = shown["move"].map("{:.2f}".format)
+    cells["Range in SDs"] = shown["move"].map(_in_sds)
     caption = (
         "The average's coefficients under all the priors, for "
         + "the kept predictors and " * bool(kept.any())
