@@ -4,6 +4,7 @@ import copy
 import csv
 import html
 import re
+import shutil
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,12 @@ SEED = 482_913
 @cache
 def has_sandbox():
     return why_unavailable(Path.cwd()) is None
+
+
+def stored(release, folder):
+    """Unpack the course that a release made."""
+    shutil.unpack_archive(Path(__file__).parent / "classroom" / f"course-{release}.zip", folder)
+    return folder
 
 
 def read(course, folder, name=FIRST):
@@ -48,6 +55,25 @@ def answered(course, *slips, name=FIRST):
         elif is_answer(cell):
             cell.source = re.sub(r" *### \w+ SOLUTION\n?", "", model[key].source)
     return make_slips(notebook, slips)
+
+
+@cache
+def solutions(name):
+    """The code of each answer cell, for each style in `classroom/solutions`."""
+    text = (Path(__file__).parent / "classroom" / "solutions" / f"{name}.txt").read_text("utf-8")
+
+    def sections(sign, text):
+        pieces = re.split(rf"^{sign} (\S+)\n", text, flags=re.MULTILINE)[1:]
+        return dict(zip(pieces[::2], pieces[1::2], strict=True))
+
+    return {style: sections("---", cells) for style, cells in sections("===", text).items()}
+
+
+def solved(notebook, name, style):
+    """The notebook with one of those solutions in place of its code."""
+    for key, code in solutions(name)[style].items():
+        named(notebook)[key].source = code
+    return notebook
 
 
 def insert(notebook, name, cell, offset=1):
@@ -103,6 +129,13 @@ def grade(course, *options, name=FIRST):
     return result
 
 
+def hand_in(course, files, *options, name=FIRST):
+    """Grade a download of these files."""
+    return grade(
+        course, "--from", zipped(course.parent / "download.zip", files), *options, name=name
+    )
+
+
 def mark(course, typed, *options):
     return command("mark", FIRST, "--course", course, *options, typed=typed)
 
@@ -112,6 +145,10 @@ def grades(course, name=FIRST):
         rows = list(csv.DictReader(file))
     assert len({row["student"] for row in rows}) == len(rows)
     return {row["student"]: row for row in rows}
+
+
+def scores(course, name=FIRST):
+    return {student: row["score"] for student, row in grades(course, name).items()}
 
 
 def feedback(course, student):

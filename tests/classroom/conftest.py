@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from students import SEED
+from students import SEED, stored
 
 from medianmodel.cli import main
 
@@ -18,3 +18,9 @@ def course(tmp_path_factory):
 def fresh(course, tmp_path):
     """A copy of the new course."""
     return shutil.copytree(course, tmp_path / "course")
+
+
+@pytest.fixture
+def marked(tmp_path):
+    """The course that release 0.2.0 marked, which `test_old_course.py` describes."""
+    return stored("0.2.0", tmp_path / "marked")

@@ -3,11 +3,9 @@
 import re
 from contextlib import suppress
 
-import nbformat
 import pytest
-from students import FIRST, MASTERS, NAMES, answered, make_slips, read, split
+from students import MASTERS, NAMES, answered, make_slips, read, solutions, solved, stored
 
-from medianmodel.classroom import checking
 from medianmodel.classroom.cells import is_answer, is_check, is_written_answer, named
 from medianmodel.classroom.course import for_class
 
@@ -18,7 +16,7 @@ SWAPPED = ("[0], [1], [0, 1]", "[1], [0], [0, 1]")
 
 def run(notebook, only=None):
     """Run the cells as a kernel would, without the plots. Returns each check's result or error."""
-    names = {}
+    names = {"display": print}
     results = {}
     for key, cell in named(notebook).items():
         if is_check(cell) and (only is None or key.removesuffix("-check") in only):
@@ -147,7 +145,15 @@ SLIPS = [
     (REPRODUCTION, library("posterior", "pair.posterior(*a[0], a[1])"), {"posterior": 0}),
     (REPRODUCTION, ("return {name: value}", "return {name: 9}"), {"diagnosis": 2}),
     (ANNEALING, ("if swaps:", "if False:"), {"neighbours": 1, "trap": 2, "step": 4}),
-    (ANNEALING, ("score(model)) / T))", "score(model)) * T))"), {"step": 0, "anneal": 3}),
+    (ANNEALING, ("score(model)) / T))", "score(model)) * T))"), {"step": 0.5, "anneal": 3}),
+    (ANNEALING, ("rng.random()", "np.random.rand()"), {"step": 3.5, "anneal": 3}),
+    (ANNEALING, ("swaps, T, rng))", "swaps, T, np.random.default_rng()))"), {"anneal": 2.5}),
+    (ANNEALING, ("in temperatures:", "in sorted(temperatures, reverse=True):"), {"anneal": 2}),
+    (ANNEALING, ("in temperatures:", "in sorted(temperatures):"), {"anneal": 1}),
+    (ANNEALING, ("(n - 1 - len(model))", "(n - len(model))"), {"score": 0}),
+    (REPRODUCTION, ("score = (n - 1) / 2", "score = n / 2"), {"posterior": 0.5}),
+    (REAL_DATA, ("predictors - predictors.mean(), {}", "predictors, {}"), {"inflation": 0}),
+    (REAL_DATA, ("g / (1 + g)", "(g - 1) / g"), {"predict": 1}),
     (ANNEALING, ("scores - scores.max()", "scores"), {"step": 3.5}),
     (ANNEALING, ("in temperatures:", "in temperatures[::-1]:"), {"anneal": 1}),
     (REAL_DATA, ("mpm = list(fit.median", "mpm = list(fit.highest"), {"median": 0, "others": 1}),
@@ -186,19 +192,88 @@ def test_a_task_that_bars_the_library_says_so(course, name):
             assert re.search(r"calls.*`medianmodel`.*earns nothing", " ".join(task.split())), task
 
 
-def test_the_last_cell_says_what_is_left_to_do(course, tmp_path, monkeypatch, capsys):
-    def verdict(notebook):
-        monkeypatch.setattr(checking, "passed", {})
-        nbformat.write(notebook, f"{FIRST} (1).ipynb")
-        run(notebook)
-        return capsys.readouterr().out.partition("as you last saved it.\n")[2].splitlines()
+PLAIN = [(name, style) for name in NAMES for style in solutions(name) if style != "chatty"]
 
-    monkeypatch.chdir(tmp_path)
-    assert verdict(answered(course))[0].startswith("Ready to hand in")
-    untidy = answered(course, SWAPPED, ("My thoughts on advice.", "YOUR ANSWER HERE"))
-    assert verdict(split(untidy, "negative", 1)) == [
-        "Not ready yet:",
-        "- 1. Four fits: a check fails.",
-        "- 4. Weights: an answer cell was split or copied, so merge the pieces into one.",
-        "- 5. Advice: an answer cell is still empty.",
-    ]
+
+@pytest.mark.parametrize(("name", "style"), PLAIN)
+def test_honest_solutions_pass_the_visible_checks_and_earn_full_marks(course, name, style):
+    """The chatty ones need IPython, and so go through the grader in `test_grading.py`."""
+    assert set(run(solved(answered(course, name=name), name, style)).values()) == {None}
+    notebook = solved(read(course, "source", name), name, style)
+    assert marks(notebook) == full_marks(notebook)
+
+
+def standing(course, name, task, change):
+    """What the visible check objects to, if anything, and whether the task has its full marks."""
+    students, source = answered(course, name=name), read(course, "source", name)
+    (objection,) = run(change(students), only=[task]).values()
+    return objection, marks(change(source), only=[task])[task] == full_marks(source)[task]
+
+
+NUMERIC = [
+    (GEOMETRY, "fits", "four_fits"),
+    (GEOMETRY, "plane", "flatten"),
+    (GEOMETRY, "risk", "risks"),
+    (GEOMETRY, "weights", "weights"),
+    (THEOREMS, "majority", "majority_needed"),
+    (THEOREMS, "implied", "implied_constant"),
+    (REPRODUCTION, "grid", "grid"),
+    (REPRODUCTION, "posterior", "posterior"),
+    (REPRODUCTION, "columns", "percentages"),
+    (ANNEALING, "score", "log_bayes_factor"),
+    (REAL_DATA, "inflation", "inflation"),
+    (REAL_DATA, "joint", "how_many"),
+    (REAL_DATA, "predict", "predict"),
+]
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 4])
+@pytest.mark.parametrize(("name", "task", "function"), NUMERIC)
+def test_rounding_is_accepted_or_objected_to(course, name, task, function, decimals):
+    def rounded(notebook):
+        code = f"{function} = lambda *a, _f={function}, **k: np.round(_f(*a, **k), {decimals})"
+        named(notebook)[task].source += f"\n{code}"
+        return notebook
+
+    objection, is_full = standing(course, name, task, rounded)
+    assert is_full or (objection and decimals < 4)
+
+
+FORMS = [
+    (REAL_DATA, "inflation", ("pd.Series(factors)", "pd.Series(factors).sort_values()"), True),
+    (THEOREMS, "search", ("p[found[0]])", "list(p[found[0]]))"), True),
+    (GEOMETRY, "fits", ("np.zeros(len(y))", "np.zeros(15)"), False),
+    (THEOREMS, "search", ("p[found[0]])", "100 * p[found[0]])"), False),
+    (REPRODUCTION, "posterior", ("charge=1):", "cost=1):\n    charge = cost"), False),
+    (REPRODUCTION, "diagnosis", ("for n in sizes]", "for n in SIZES]"), False),
+    (
+        ANNEALING,
+        "neighbours",
+        ("tuple(sorted(members))", "tuple(sorted(members))[:: -1 if swaps else 1]"),
+        False,
+    ),
+    (ANNEALING, "step", ("else model", "else list(model)"), False),
+    (REAL_DATA, "inflation", ("(column @ column)", "79 * column.var()"), False),
+    (REAL_DATA, "joint", ('"probability"])', '"probability"], minlength=4)'), False),
+    (
+        REAL_DATA,
+        "priors",
+        ("list(other.median.variables)", '", ".join(other.median.variables)'),
+        False,
+    ),
+    (REAL_DATA, "predict", ('known["y"].mean()', 'known["y"].sum() / 80'), False),
+]
+
+
+@pytest.mark.parametrize(("name", "task", "form", "is_accepted"), FORMS)
+def test_a_form_that_loses_marks_fails_its_visible_check(course, name, task, form, is_accepted):
+    objection, is_full = standing(course, name, task, lambda each: make_slips(each, [form]))
+    assert is_full == is_accepted == (objection is None)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_answers_of_a_stored_course_still_hold(tmp_path, name):
+    """Its hidden tests hold numbers from release 0.2.0, and its code runs on today's library."""
+    notebook = read(stored("0.2.0", tmp_path), "source", name)
+    assert marks(notebook) == full_marks(notebook)
+    assert set(run(answered(tmp_path, name=name)).values()) == {None}

@@ -10,7 +10,7 @@ from medianmodel.classroom import download
 from medianmodel.classroom.assignment import Assignment
 from medianmodel.classroom.cells import UngradableError, named
 from medianmodel.classroom.collection import choose, collect, submission, unclaimed
-from medianmodel.classroom.owners import identify
+from medianmodel.classroom.download import identify
 
 
 @pytest.fixture
@@ -41,6 +41,12 @@ def advice(assignment, student):
         ("Ada Lovelace_4711_assignsubmission_file/mine.ipynb", "Ada Lovelace"),
         ("Ada Lovelace_4711_assignsubmission_file_1-geometry.ipynb", "Ada Lovelace"),
         ("Jose\u0301 O'Neil_7_assignsubmission_file_/1-geometry.ipynb", "José O'Neil"),
+        ("lovelaceada_12345_text.html", "lovelaceada"),
+        ("lovelaceada_LATE_12345_link.html", "lovelaceada"),
+        ("anon_Xy3Ab_678901_1-geometry.ipynb", "anon_Xy3Ab"),
+        ("anon_12345_678903_plot_2_3_a.png", "anon_12345"),
+        ("LATE_anon_Xy3Ab_679000_1-geometry-1.ipynb", "anon_Xy3Ab"),
+        ("anon_Xy3Ab_text.html", "anon_Xy3Ab"),
         ("ada/1-geometry (1).ipynb", "ada"),
         ("ada/1-geometry/1-geometry.ipynb", "ada"),
         ("ada.zip/1-geometry.ipynb", "ada"),
@@ -172,3 +178,32 @@ def test_what_is_no_download_is_refused(assignment, tmp_path):
     for name, cause in ("page.zip", "not a zip"), ("empty", "holds no files"):
         with pytest.raises(InputError, match=cause):
             collect(assignment, tmp_path / name)
+
+
+@pytest.mark.parametrize("wrapper", ["", "export/"])
+@pytest.mark.parametrize(
+    ("system", "names"),
+    [
+        (
+            "Blackboard",
+            [f"Homework_1_{n}_attempt_2026-10-01-09-30-00_a.ipynb" for n in (2012345, 7)],
+        ),
+        ("Blackboard", ["Week one_ada_attempt_2026-10-01-09-30-00.txt"]),
+        ("Gradescope", ["submission_111/1-geometry.ipynb", "submission_metadata.yml"]),
+    ],
+)
+def test_a_download_from_another_system_is_refused_whole(assignment, wrapper, system, names):
+    with pytest.raises(InputError, match=f"{system}.*Canvas or Moodle"):
+        hand_in(assignment, {wrapper + name: b"{}" for name in names})
+    assert not assignment.originals.exists()
+
+
+def test_a_list_of_the_class_is_no_student(assignment, course):
+    files = {"ada/a.ipynb": answered(course), "bob.pdf": b"1", "index.html": b"2", "all.csv": b"3"}
+    hand_in(assignment, files)
+    assert assignment.students() == ["ada", "bob"]
+
+
+def test_a_name_that_ends_in_a_classmates_number_is_not_merged_with_them(assignment):
+    with pytest.raises(InputError, match="102 follows both 'ben' and 'team'"):
+        hand_in(assignment, {"ben_102_9002_a.ipynb": b"1", "team_102_101_9001_a.ipynb": b"2"})

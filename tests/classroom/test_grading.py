@@ -17,10 +17,12 @@ from students import (
     feedback,
     grade,
     grades,
+    hand_in,
     has_sandbox,
     insert,
     mark,
     read,
+    solved,
     split,
     strip,
     zipped,
@@ -200,15 +202,46 @@ def test_grading_again_keeps_written_marks_unless_the_answer_changed(graded, cou
 @pytest.mark.parametrize(
     ("name", "slip", "marks"),
     [
+        ("3-reproduction", ("hpm < mpm]", "hpm > mpm]"), "11.5"),
         ("2-theorems", ("else None\n    )", "else None\n    )\n" + LAST_CLAIM_WRONG), "11.33"),
-        ("4-annealing", ("score(model)) / T))", "score(model)) * T))"), "9"),
+        ("4-annealing", ("rng.random()", "np.random.rand()"), "12.5"),
         ("5-real-data", ("g / (1 + g) * ", ""), "11"),
     ],
 )
-def test_later_assignments_earn_part_marks(fresh, tmp_path, name, slip, marks):
-    download = zipped(tmp_path / "one.zip", {"ada.ipynb": answered(fresh, slip, name=name)})
-    grade(fresh, "--from", download, name=name)
+def test_later_assignments_earn_part_marks(fresh, name, slip, marks):
+    files = {"ada.ipynb": answered(fresh, slip, name=name)}
+    files["chatty.ipynb"] = solved(answered(fresh, name=name), name, "chatty")
+    assert "missing package" not in hand_in(fresh, files, name=name).stdout
     assert grades(fresh, name)["ada"]["code"] == marks
+    assert grades(fresh, name)["chatty"]["code"] == ("12" if name < "4" else "13")
+
+
+def test_a_missing_package_costs_only_what_needs_it(fresh):
+    needless = (
+        "%matplotlib tk\n%nothing\n!pip install absent\nimport absent, math\nabsent.style()\n"
+    )
+    spare = answered(
+        fresh,
+        ("def four_fits", f"{needless}def four_fits"),
+        ("    along =", "    from absent.plots import draw\n    math.sqrt(2)\n    along ="),
+        (
+            "def risks",
+            "try:\n    from absent import dot\nexcept ImportError:\n    dot = np.dot\ndef risks",
+        ),
+        ("p @ points", "dot(p, points)"),
+    )
+    needy = answered(
+        fresh,
+        ("def four_fits", "import absent.api as ab\ndef four_fits"),
+        ("np.linalg.solve", "ab.solve"),
+    )
+    files = {"spare.ipynb": spare, "needy.ipynb": needy}
+    files["chatty.ipynb"] = solved(answered(fresh), FIRST, "chatty")
+    assert "\n  absent: needy\n" in hand_in(fresh, files).stdout
+    marks = {name: row["code"] for name, row in grades(fresh).items()}
+    assert marks == {"chatty": "12", "needy": "9", "spare": "12"}
+    assert "No module named 'absent'" in feedback(fresh, "needy")
+    assert "Restart" not in feedback(fresh, "needy")
 
 
 def nbgrader(course, *arguments, path=os.environ["PATH"]):

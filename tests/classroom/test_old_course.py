@@ -1,14 +1,18 @@
-"""A course that release 0.1.0 made, graded and marked, opens whole.
+"""The courses that releases 0.1.0 and 0.2.0 made, graded and marked open whole.
 
-The stored course has the first assignment, with seed 7 and without its `solution` folder. Ada was
-marked 3, 2.5 and 2. Ben took the HPM for the MPM, was marked 1 and 2, and got an automatic 0 for an
-answer in a new cell. Cy's file has a browser's name and Zoe split a cell, so neither was graded.
+Both have seed 7, and lack their `solution` folder. Never make them again.
+
+That of 0.1.0 has the first assignment. Ada was marked 3, 2.5 and 2. Ben took the HPM for the MPM,
+was marked 1 and 2, and got an automatic 0 for an answer in a new cell. Cy's file has a browser's
+name and Zoe split a cell, so neither was graded.
+
+That of 0.2.0 has every assignment, and in `downloads` what was collected for three of them: from
+Canvas for the first, from Canvas anonymously for the second, and from Moodle, partly blind, for the
+fifth. In the first, Ben's mark for the MPM was raised in the gradebook, Cy has extra credit and a
+helper beside a written answer, and one of the two Li Weis has an answer still to be marked.
 """
 
-import shutil
-from pathlib import Path
-
-from students import contents, feedback, grade, grades, mark
+from students import contents, feedback, grade, grades, mark, scores, stored
 
 AWAITING = "awaiting written marks"
 
@@ -19,8 +23,8 @@ def standing(course):
     }
 
 
-def test_its_marks_are_kept_and_its_lost_work_is_found(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("course-0.1.0.zip"), tmp_path)
+def test_marks_from_0_1_0_are_kept_and_its_lost_work_is_found(tmp_path):
+    stored("0.1.0", tmp_path)
     before = contents(tmp_path)
 
     marking = mark(tmp_path, "s\n")
@@ -39,10 +43,21 @@ def test_its_marks_are_kept_and_its_lost_work_is_found(tmp_path):
     assert "That is not the MPM of your data." in feedback(tmp_path, "ben")
 
     mark(tmp_path, "2\n" * 7)
-    scores = {name: row["score"] for name, row in grades(tmp_path).items()}
-    assert scores == {"ada": "19.5", "ben": "15", "cy": "18", "zoe": "18"}
+    assert scores(tmp_path) == {"ada": "19.5", "ben": "15", "cy": "18", "zoe": "18"}
     changed = {path for path, content in before.items() if path.read_bytes() != content}
     assert {path.relative_to(tmp_path).parts[0] for path in changed} == {
         "autograded",
         "gradebook.db",
     }
+
+
+def test_marks_from_0_2_0_are_kept_when_its_download_is_collected_and_run_again(marked):
+    before = grades(marked)
+    assert "fell" not in grade(marked, "--from", marked / "downloads/canvas.zip", "--again").stdout
+    after = grades(marked)
+    for student in before:
+        del before[student]["notes"], after[student]["notes"]
+    assert {student: after[student] for student in before} == before
+    assert scores(marked)["bakerben"] == "16"
+    assert "A tie is a matter of taste." in feedback(marked, "bakerben")
+    assert "See the hint." in feedback(marked, "youngcy")

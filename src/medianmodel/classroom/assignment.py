@@ -3,7 +3,8 @@
 import json
 import logging
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,22 @@ from medianmodel.classroom.settings import configure
 QUIET = logging.Logger("medianmodel.classroom", logging.CRITICAL + 1)
 
 
+CANVAS = "Canvas"
+ANONYMOUS_CANVAS = "anonymous Canvas"
+MOODLE = "Moodle"
+
+
 @dataclass
 class Record:
     """What nbgrader's gradebook has no place for, about one student's submission."""
 
+    name: str = ""
+    """As the download gave it, which may be after the student's folders were named."""
+    system: str = ""
+    """Where the download came from, if its files' names show that."""
     lms_id: str = ""
+    attachment: int = 0
+    """Canvas's number for a file of theirs, without which it takes no feedback."""
     collection_notes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     cause: str = ""
@@ -33,6 +45,12 @@ class Record:
     """Of everything that was last run, so that unchanged work is not run again."""
     answers: dict[str, str] = field(default_factory=dict)
     """A digest of the answer to which each mark by hand belongs."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why the mark of a check was changed. nbgrader has comments only on answers."""
+    set_aside: dict[str, list[Any]] = field(default_factory=dict)
+    """The marks by hand of answers that were since replaced, by cell and digest."""
+    marks_before: float | None = None
+    """What they had when grading began, until a summary has compared it with what they have."""
 
 
 class Assignment:
@@ -54,8 +72,8 @@ class Assignment:
         self.source = nbformat.read(self.notebook("source"), as_version=4)
         self.originals = self.course / "originals" / self.name
         self.grades_file = self.course / f"{self.name}-grades.csv"
-        self._records_file = self.course / "records" / f"{self.name}.json"
-        self.records = self._read_records()
+        self.others = [path.parent.name for path in released if path.parent.name != self.name]
+        self.records = self.records_of(self.name)
         self._check_gradebook()
 
     def folder(self, step: str, student: str = ".") -> Path:
@@ -67,10 +85,12 @@ class Assignment:
         """The assignment's notebook at that step."""
         return self.folder(step, student) / f"{self.name}.ipynb"
 
-    def students(self) -> list[str]:
-        """Everyone with a folder in `submitted` for this assignment."""
-        folders = self.course.glob(f"{self.layout.submitted_directory}/*/")
-        return sorted(path.name for path in folders if self.folder("submitted", path.name).is_dir())
+    def students(self, name: str | None = None) -> list[str]:
+        """Everyone with a folder in `submitted` for this assignment, or for the one named."""
+        top = self.layout.submitted_directory
+        students = sorted(path.name for path in self.course.glob(f"{top}/*/"))
+        folder = partial(self.layout.format_path, top, assignment_id=name or self.name)
+        return [student for student in students if Path(folder(student)).is_dir()]
 
     def gradebook(self) -> Any:
         """nbgrader's gradebook, to be used in a `with` statement."""
@@ -83,18 +103,25 @@ class Assignment:
 
     def save_records(self) -> None:
         """Write `records` to the course."""
-        records = {student: asdict(record) for student, record in sorted(self.records.items())}
-        replace_file(self._records_file, json.dumps(records, indent=1).encode())
+        records = {student: vars(record) for student, record in sorted(self.records.items())}
+        replace_file(self._records_file(self.name), json.dumps(records, indent=1).encode())
 
-    def _read_records(self) -> dict[str, Record]:
+    def records_of(self, name: str) -> dict[str, Record]:
+        """The saved records of any assignment in the course."""
         records: dict[str, Record] = defaultdict(Record)
-        if self._records_file.exists():
+        path = self._records_file(name)
+        if path.exists():
             try:
-                for student, values in json.loads(self._records_file.read_bytes()).items():
+                for student, values in json.loads(path.read_bytes()).items():
                     records[student] = Record(**values)
             except (ValueError, TypeError, AttributeError):
-                raise InputError(f"{self._records_file} is damaged: remove it") from None
+                raise InputError(
+                    f"{path} is damaged: restore it, or move it away and collect the download again"
+                ) from None
         return records
+
+    def _records_file(self, name: str) -> Path:
+        return self.course / "records" / f"{name}.json"
 
     def _check_gradebook(self) -> None:
         missing = InputError(

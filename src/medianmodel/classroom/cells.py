@@ -15,12 +15,14 @@ class UngradableError(Exception):
 
 @dataclass(frozen=True)
 class Cell:
-    """All that we take from a student's cell. Its outputs, tags and other metadata are ignored."""
+    """All that we take from a student's cell. Its outputs and tags are ignored."""
 
     is_code: bool
     text: str
     name: str | None = None
     attachments: dict[str, Any] = field(default_factory=dict)
+    label: dict[str, Any] = field(default_factory=dict)
+    """nbgrader's metadata, which a student can change, and so only the self-check reads."""
 
 
 def read_cells(content: bytes) -> list[Cell]:
@@ -42,6 +44,7 @@ def _cell(cell: Any) -> Cell:
         text=text.encode(errors="replace").decode(),
         name=name if isinstance(name, str) else None,
         attachments={key: dict(value) for key, value in (cell.get("attachments") or {}).items()},
+        label=_role(cell),
     )
 
 
@@ -82,6 +85,30 @@ def is_check(cell: Any) -> bool:
 def is_own_code(cell: Any) -> bool:
     """Whether this is code that a student wrote, in an answer or in a cell of their own."""
     return cell["cell_type"] == "code" and (is_answer(cell) or not name_of(cell))
+
+
+def code_by_mark(notebook: Any) -> dict[str, list[Any]]:
+    """For each cell that earns marks, the student's code since the last such cell.
+
+    Two checks in a row have the same code.
+    """
+    found = {}
+    code: list[Any] = []
+    latest = code
+    for cell in notebook["cells"]:
+        if is_own_code(cell):
+            code.append(cell)
+            latest = code
+        if _role(cell).get("grade"):
+            found[name_of(cell)] = latest
+            code = []
+    return found
+
+
+def errors_in(cells: list[Any]) -> list[Any]:
+    """The outputs of these cells that are errors."""
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    return [output for output in outputs if output.output_type == "error"]
 
 
 def headings(notebook: Any) -> dict[str, str]:

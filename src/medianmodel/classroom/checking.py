@@ -5,6 +5,7 @@ student's copy there are no parts, so a failing test raises its error as any cod
 """
 
 import builtins
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -13,10 +14,18 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 Test = Callable[[], None]
 
 HINTS = "application/x.medianmodel-hints+json"
 """The kind of output in which a score carries its hints to the feedback page."""
+
+MISSING_PACKAGE = re.compile(r"No module named '(\w+)")
+
+_ROUNDED = 0.051
+"""How far rounding to one decimal can move a number."""
 
 passed: dict[str, bool] = {}
 """Whether each check passed when it last ran in this Python."""
@@ -61,6 +70,20 @@ class Check:
         """Add a test that students see. Its assertions' messages serve as hints."""
         self._visible.append(test)
 
+    def exact(self, given: ArrayLike, right: ArrayLike, hint: str, within: float = 1e-7) -> None:
+        """In a visible test, require a worked example's numbers, and object to any rounding.
+
+        Make it stricter than the hidden tests. Then what passes here loses nothing to rounding.
+        """
+        __tracebackhide__ = True
+        if np.shape(given) != np.shape(right):
+            raise AssertionError(f"Return the shape {np.shape(right)}, not {np.shape(given)}.")
+        gap = np.abs(np.asarray(given, float) - np.asarray(right)).max()
+        if within < gap < _ROUNDED:
+            raise AssertionError(f"Close, but not exact. Round only what you print. {hint}")
+        if not gap <= within:
+            raise AssertionError(hint)
+
     def part(self, marks: float, hint: str) -> Callable[[Test], None]:
         """Add a test that earns `marks`. The `hint` is given if it fails, so it holds no answer."""
         return lambda test: self._parts.append((marks, hint, test))
@@ -70,7 +93,7 @@ class Check:
         self._earlier = model_answers
 
     def run(self) -> Score | None:
-        """Run the tests. Returns the score, or None in a student's copy."""
+        """Run the tests. A student's copy has no parts, and so no score."""
         __tracebackhide__ = True  # so that a student sees only their own notebook's lines
         passed[self._name] = False
         if not self._parts:
@@ -91,7 +114,7 @@ class Check:
         # A visible test has no secrets, so its error may be quoted.
         for test in self._visible if lost else []:
             message = str(self._failure(test) or "")
-            if message and message not in lost:
+            if message and message not in lost and not MISSING_PACKAGE.match(message):
                 hints.append(f"The check in your notebook says: {message[:200]}")
         return Score(round(earned, 2), hints)
 
@@ -128,8 +151,13 @@ class LibraryCallError(AssertionError):
     """An answer left its work to the library."""
 
 
-def error_in_words(kind: str) -> str:
-    """What to tell a student whose code raised an error of this kind inside a check."""
+def error_in_words(kind: str, message: str) -> str:
+    """What to tell a student whose code raised an error inside a check.
+
+    The error's message could hold a hidden answer, so only a package's name is taken from it.
+    """
+    if missing := MISSING_PACKAGE.match(message):
+        return f"{missing[0]}' is installed for grading. Import only what the assignment allows."
     return {
         "NotImplementedError": "This task, or code that it calls, has no answer yet.",
         "NameError": "A name that this task needs is not defined. Restart, and run all cells.",
@@ -138,10 +166,12 @@ def error_in_words(kind: str) -> str:
 
 
 def _in_words(error: Exception) -> str | None:
-    """A hint for anything but a wrong value. An error's own message could hold a hidden answer."""
+    """A hint for anything but a wrong value."""
     if isinstance(error, LibraryCallError):
         return str(error)
-    return None if isinstance(error, AssertionError) else error_in_words(type(error).__name__)
+    if isinstance(error, AssertionError):
+        return None
+    return error_in_words(type(error).__name__, str(error))
 
 
 @contextmanager

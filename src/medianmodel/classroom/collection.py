@@ -5,16 +5,23 @@ Every file that was ever handed in stays, unchanged, in `originals`. A student's
 """
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from medianmodel.checks import InputError
+from medianmodel.classroom import roster
 from medianmodel.classroom.assignment import Assignment, replace_file
 from medianmodel.classroom.cells import UngradableError, is_answer, named, read_cells, squeezed
-from medianmodel.classroom.download import File, is_notebook, read_download, read_files
+from medianmodel.classroom.download import (
+    HandedIn,
+    Owner,
+    identify,
+    is_notebook,
+    read_download,
+    read_files,
+)
 from medianmodel.classroom.mending import mend
-from medianmodel.classroom.owners import HandedIn, Owner, identify
 from medianmodel.phrases import listed
 
 TIMESTAMP = "timestamp.txt"
@@ -29,7 +36,7 @@ def collect(assignment: Assignment, source: Path | None) -> None:
     download = read_download(source) if source else []
     if source and not download:
         raise InputError(f"{source} holds no files")
-    for files in loose, download:
+    for files in identify(loose, assignment.name), identify(download, assignment.name):
         _take_in(assignment, files)
     assignment.save_records()
 
@@ -88,30 +95,18 @@ def _is_begun(notebook: Any, release: Any) -> bool:
     return any(squeezed(cells[name].source) != squeezed(answers[name].source) for name in answers)
 
 
-def _take_in(assignment: Assignment, files: list[File]) -> None:
+def _take_in(assignment: Assignment, files: list[HandedIn]) -> None:
     by_owner: dict[Owner, list[HandedIn]] = defaultdict(list)
-    for file in identify(files, assignment.name):
-        by_owner[file.owner].append(file)
-    namesakes = Counter(owner.name.casefold() for owner in by_owner)
-    for owner, own_files in by_owner.items():
-        if not owner.name:
-            for file in own_files:
-                _keep(assignment, "", file.name, file.content)
-            continue
-        student = _student(assignment, owner, shared=namesakes[owner.name.casefold()] > 1)
-        assignment.records[student].lms_id = owner.lms_id or assignment.records[student].lms_id
-        _receive(assignment, student, own_files)
-
-
-def _student(assignment: Assignment, owner: Owner, shared: bool) -> str:
-    """The name of the student's folders. Two students of one name are told apart by number."""
-    if not owner.lms_id:
-        return owner.name
-    numbered = f"{owner.name}_{owner.lms_id}"
-    known = {student: record.lms_id for student, record in assignment.records.items()}
-    if known.get(owner.name) == owner.lms_id:
-        return owner.name
-    return numbered if shared or numbered in known or known.get(owner.name) else owner.name
+    for file in files:
+        if file.owner.name:
+            by_owner[file.owner].append(file)
+        else:
+            _keep(assignment, "", file.name, file.content)
+    students = roster.enrol(assignment, by_owner)
+    assignment.save_records()  # before any file, so that no folder is ever without its number
+    for owner, student in students.items():
+        _receive(assignment, student, by_owner[owner])
+        _note_attachment(assignment, student, by_owner[owner])
 
 
 def _receive(assignment: Assignment, student: str, files: list[HandedIn]) -> None:
@@ -136,6 +131,17 @@ def _receive(assignment: Assignment, student: str, files: list[HandedIn]) -> Non
         _replace_notebooks(assignment, student, notebooks)
 
 
+def _note_attachment(assignment: Assignment, student: str, files: list[HandedIn]) -> None:
+    """Canvas takes feedback only on the latest upload, and its numbers rise with time."""
+    record = assignment.records[student]
+    notebooks = [file for file in files if is_notebook(file.name)]
+    latest = max(notebooks or files, key=lambda file: file.attachment)
+    graded = assignment.notebook("submitted", student)
+    is_graded = graded.is_file() and graded.read_bytes() == latest.content
+    if latest.attachment > (0 if is_graded else record.attachment):
+        record.attachment = latest.attachment
+
+
 def _replace_notebooks(assignment: Assignment, student: str, contents: list[bytes]) -> None:
     folder = assignment.folder("submitted", student)
     for path in [path for path in _files(folder) if is_notebook(path.name)]:
@@ -149,7 +155,7 @@ def _replace_notebooks(assignment: Assignment, student: str, contents: list[byte
 
 
 def _keep(assignment: Assignment, student: str, name: str, content: bytes) -> Path:
-    """Store an original once, beside any other of the same name. Returns where it is."""
+    """Store an original once, beside any other of the same name."""
     folder = assignment.originals / student
     for path in _files(folder):
         if path.stat().st_size == len(content) and path.read_bytes() == content:

@@ -94,6 +94,7 @@ def _contents(notebook: Any) -> dict[str, Any]:
     }
     contents["answer_cells"] = {name: tasks[name] for name in cells if is_answer(cells[name])}
     contents["check_cells"] = {name: tasks[name] for name in cells if is_check(cells[name])}
+    contents["cell_order"] = list(cells)
     return contents
 
 

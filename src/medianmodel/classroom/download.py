@@ -1,16 +1,25 @@
-"""Reads the files of a zip or a folder into memory. No path in it is ever used for writing."""
+"""Reads a download into memory, and tells whose each file is.
+
+It knows the names that Canvas, Moodle, browsers and people give. No path in a download is ever
+used for writing.
+"""
 
 import io
+import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
 
 from medianmodel.checks import InputError
+from medianmodel.classroom.assignment import ANONYMOUS_CANVAS, CANVAS, MOODLE
+from medianmodel.phrases import quoted
 
 MOST_FILES = 10_000
 MOST_MEGABYTES = 500
@@ -19,6 +28,20 @@ MOST_MEGABYTES_IN_A_FILE = 50
 _DAMAGED = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
 _CLUTTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 
+_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)", re.S)
+# An upload has Canvas's number for the file. A text entry or a link has none.
+_CANVAS_FILE = r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))(?P<file>.+)"
+_CANVAS = re.compile(r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>\d+)" + _CANVAS_FILE, re.S)
+_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon_(?P<id>[^\W_]{5}))" + _CANVAS_FILE, re.S)
+_UNKNOWN_SYSTEMS = {
+    "Blackboard": re.compile(r".+_attempt_\d{4}(-\d\d){5}.*"),
+    "Gradescope": re.compile(r"submission_metadata\.yml"),
+}
+_LIST_OF_THE_CLASS = re.compile(r"index\.html?|.*\.(csv|json|txt|xlsx?|xml|ya?ml)", re.I)
+_COPY = re.compile(r"\(\d+\)|-Copy\d+|^Copy of |[ -]+copy( \d+)?$", re.IGNORECASE)
+_LONGEST_NAME = 150
+"""In bytes, which leaves room for a suffix within a file system's limit."""
+
 
 @dataclass(frozen=True)
 class File:
@@ -26,6 +49,26 @@ class File:
 
     parts: tuple[str, ...]
     content: bytes
+
+
+@dataclass(frozen=True)
+class Owner:
+    """A student's name, empty if the file gives none, and their number in Canvas or Moodle."""
+
+    name: str
+    system: str = ""
+    lms_id: str = ""
+
+
+@dataclass(frozen=True)
+class HandedIn:
+    """One file of a student's, under the name that they gave it."""
+
+    owner: Owner
+    name: str
+    content: bytes
+    late: bool = False
+    attachment: int = 0
 
 
 @dataclass(frozen=True)
@@ -119,3 +162,103 @@ def _file(entry: _Entry) -> File:
         with suppress(*_DAMAGED), entry.open() as stream:
             return File(entry.parts, stream.read(entry.size))
     return File((*entry.parts[:-1], f"{entry.parts[-1]} ({trouble})"), b"")
+
+
+def identify(files: list[File], assignment: str) -> list[HandedIn]:
+    """Give each file of a download its owner."""
+    depth = _wrapping_folders(files, assignment)
+    handed_in = [_identify(file, depth, assignment) for file in files]
+    for file in files:
+        _refuse_unknown_system(file.parts)
+    _refuse_shared_numbers({file.owner for file in handed_in if file.owner.system == CANVAS})
+    return handed_in
+
+
+def moodle_owner(name: str) -> Owner | None:
+    """The student for whom Moodle named a folder, if it did."""
+    found = _MOODLE.fullmatch(name)
+    return Owner(safe_name(found["name"]), MOODLE, found["id"]) if found else None
+
+
+def safe_name(name: str) -> str:
+    """A name that any system takes for one file or folder, and that nbgrader can search for."""
+    name = unicodedata.normalize("NFC", name)
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    name = re.sub(r'[/\\:*?"<>|\[\]]', "_", name)
+    return name.encode()[-_LONGEST_NAME:].decode(errors="ignore").strip(". ")
+
+
+def _refuse_unknown_system(parts: tuple[str, ...]) -> None:
+    """Its names would be misread, so that students were merged or invented."""
+    is_a_students = any(_MOODLE.fullmatch(part) or _CANVAS.fullmatch(part) for part in parts[:-1])
+    for system, pattern in _UNKNOWN_SYSTEMS.items():
+        if pattern.fullmatch(parts[-1]) and not is_a_students:
+            raise InputError(
+                f"nothing was collected: {quoted(parts[-1])} shows that the download is from "
+                f"{system}, whose names are not read. Give a download from Canvas or Moodle, a "
+                "folder for each student, or files named STUDENT.ipynb"
+            )
+
+
+def _refuse_shared_numbers(owners: set[Owner]) -> None:
+    """Canvas lets a name end as `team_102` does, which would be read as a classmate's number."""
+    names: dict[str, str] = {}
+    for owner in sorted(owners, key=lambda owner: owner.name):
+        if (other := names.setdefault(owner.lms_id, owner.name)) != owner.name:
+            raise InputError(
+                f"nothing was collected: the number {owner.lms_id} follows both {quoted(other)} "
+                f"and {quoted(owner.name)}. Rename the wrong files as NAME_USER_FILE_, with no "
+                "underscore in NAME"
+            )
+
+
+def _identify(file: File, depth: int, assignment: str) -> HandedIn:
+    parts = file.parts[depth:]
+    name = parts[-1]
+    for index, part in enumerate(file.parts):
+        is_file = index == len(file.parts) - 1
+        patterns = {MOODLE: _MOODLE}
+        # Within a student's folder, numbers in a name are more likely to be a date.
+        if index == depth and (is_file or part.lower().endswith(".zip")):
+            patterns |= {ANONYMOUS_CANVAS: _ANONYMOUS, CANVAS: _CANVAS}
+        for system, pattern in patterns.items():
+            if found := pattern.fullmatch(part):
+                return HandedIn(
+                    Owner(safe_name(found["name"]), system, found["id"]),
+                    safe_name(found["file"] if is_file else name) or "file",
+                    file.content,
+                    late=bool(found.groupdict().get("late")),
+                    attachment=int(found.groupdict().get("attachment") or 0),
+                )
+    if len(parts) > 1 and not parts[0].lower().endswith(".zip") and parts[0] != assignment:
+        student = parts[0]
+    elif _LIST_OF_THE_CLASS.fullmatch(parts[0]) and not is_notebook(parts[0]):
+        student = ""
+    else:
+        student = _name_in(parts[0], assignment)
+    return HandedIn(Owner(safe_name(student)), safe_name(name) or "file", file.content)
+
+
+def _name_in(file_name: str, assignment: str) -> str:
+    """What is left of a file's name without the assignment's, and without marks of a copy."""
+    stem = Path(re.sub(r"\.ipynb\.\w+$", ".ipynb", file_name)).stem
+    rest = re.sub(re.escape(assignment) + r"(-\d\b)?", "", _COPY.sub("", stem), flags=re.I)
+    return "" if re.fullmatch(r"Untitled\d*", rest) else rest.strip(" _-")
+
+
+def _wrapping_folders(files: list[File], assignment: str) -> int:
+    """How many folders hold the whole download, not counting that of a student who is alone."""
+    levels = zip(*(file.parts[:-1] for file in files), strict=False)
+    shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
+    names = [file.parts[len(shared)] for file in files if is_notebook(file.parts[-1])]
+    tops = [file.parts[len(shared)] for file in files]
+    if any(_CANVAS.fullmatch(top) or _ANONYMOUS.fullmatch(top) for top in tops):
+        return len(shared)
+    # A student's folder has one notebook, or several that bear the assignment's name.
+    alone = len(names) <= 1 or (
+        all(assignment in name for name in names)
+        and not all(_name_in(name, assignment) for name in names)
+    )
+    candidates = [depth for depth, folder in enumerate(shared) if folder != assignment]
+    zips = [depth for depth in candidates if shared[depth].lower().endswith(".zip")]
+    return (zips or candidates)[-1] if alone and candidates else len(shared)

@@ -1,7 +1,15 @@
-"""A student's feedback: one page with no scripts, on which all that they wrote stays text."""
+"""A student's feedback: one page with no scripts, on which all that they wrote stays text.
 
-from html import escape
+Formulas are set in MathML, which browsers draw without a script, a font or a network.
+"""
+
+import re
+from functools import lru_cache
+from html import escape, unescape
 from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
 
 from medianmodel.classroom.assignment import Assignment, replace_file
 from medianmodel.classroom.cells import is_code_answer, name_of
@@ -19,11 +27,30 @@ body { overflow-wrap: anywhere }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
 h3 { font-size: 1rem }
 pre { background: #f4f4f4; padding: 0.75rem; white-space: pre-wrap; font-size: 0.85rem }
+.prose { background: #f4f4f4; padding: 0.75rem; white-space: pre-wrap }
+math { font-size: 1.1em; max-width: 100%; overflow: auto hidden; padding: 0.15em 0 }
+mtd[columnalign=left] { text-align: left; padding-left: 0 }
+mtd[columnalign=right] { text-align: right; text-align: -webkit-right; padding-right: 0 }
 img { max-width: 100% }
 .total { font-size: 1.3rem; font-weight: bold }
 .hint, .comment { border-left: 4px solid #d55e00; padding-left: 0.75rem }
 .comment { border-color: #0072b2; white-space: pre-wrap }
 </style>"""
+
+# A formula has 2,000 characters at most, so that a sign with no partner starts no long search.
+# A dollar sign that looks like the start of a price, or of another formula, closes none.
+_CODE_OR_FORMULA = re.compile(
+    r"""(?P<ticks>`{1,3}).{1,2000}?(?P=ticks) | \\\$
+    | \n?\$\$(?P<display>.{1,2000}?)\$\$\n?
+    | \n?\\\[(?P<bracketed>.{1,2000}?)\\\]\n?
+    | \n?(?P<environment>\\begin\{(?P<kind>\w+\*?)\}.{1,2000}?\\end\{(?P=kind)\})\n?
+    | \$(?P<inline>(?:[^$\n]|\n(?!\n)){1,2000})(?!\$\d|(?<=\s)\$[\w\\$])\$
+    | \\\((?P<parenthesised>.{1,2000}?)\\\)""",
+    re.VERBOSE | re.DOTALL,
+)
+# The converter also writes links, styles and colours, as a formula tells it to.
+_LAYOUT = {"accent", "columnalign", "display", "displaystyle", "fence", "form", "linethickness"}
+_LAYOUT |= {"mathvariant", "maxsize", "minsize", "movablelimits", "stretchy", "width"}
 
 
 def feedback_page(assignment: Assignment, student: str) -> Path:
@@ -33,7 +60,7 @@ def feedback_page(assignment: Assignment, student: str) -> Path:
 
 def write_feedback(assignment: Assignment, result: Result, show_answers: bool) -> None:
     """Replace the student's page. It has model answers and hidden tests only on request."""
-    title = escape(f"{assignment.name}: feedback for {result.student}")
+    title = escape(f"{assignment.name}: feedback for {result.name}")
     lines = [_HEAD, f"<title>{title}</title>", f"<h1>{title}</h1>"]
     lines.append(f'<p class="total">{escape(_total(result))}</p>')
     task = None
@@ -43,8 +70,8 @@ def write_feedback(assignment: Assignment, result: Result, show_answers: bool) -
             lines.append(f"<h2>{escape(task)}</h2>")
         lines += _section(item)
         if show_answers:
-            model = escape(_model_answer(assignment, item.name))
-            lines.append(f"<details><summary>Model answer</summary><pre>{model}</pre></details>")
+            model = _block(_model_answer(assignment, item.name), item.is_prose)
+            lines.append(f"<details><summary>Model answer</summary>{model}</details>")
     page = "\n".join([*lines, "</html>\n"])
     replace_file(feedback_page(assignment, result.student), page.encode(errors="replace"))
 
@@ -64,10 +91,12 @@ def _section(item: Item) -> list[str]:
     marks = "not yet marked" if item.score is None else f"{item.score:g} of {item.max_score:g}"
     lines = [f"<h3>{kind}: {marks}</h3>"]
     if item.comment:
-        lines.append(f'<p class="comment"><b>From the marker:</b> {escape(item.comment)}</p>')
-    lines += [f'<p class="hint">{escape(hint)}</p>' for hint in item.hints]
+        comment = with_mathematics(item.comment)
+        lines.append(f'<p class="comment"><b>From the marker:</b> {comment}</p>')
+    show = with_mathematics if item.by_hand else escape
+    lines += [f'<p class="hint">{show(hint)}</p>' for hint in item.hints]
     if item.answer:
-        lines.append(f"<pre>{escape(item.answer)}</pre>")
+        lines.append(_block(item.answer, item.is_prose))
     for name, forms in item.attachments.items():
         for form in sorted(forms.keys() & {"image/png", "image/jpeg", "image/gif"}):
             address = escape(f"data:{form};base64,{forms[form]}")
@@ -85,3 +114,43 @@ def _model_answer(assignment: Assignment, name: str) -> str:
         if is_code_answer(cell):
             code.append(cell.source)
     return ""
+
+
+def _block(text: str, is_prose: bool) -> str:
+    if is_prose:
+        return f'<div class="prose">{with_mathematics(text)}</div>'
+    return f"<pre>{escape(text)}</pre>"
+
+
+def with_mathematics(text: str) -> str:
+    """HTML in which the formulas are mathematics, and all else is text."""
+    pieces = []
+    done = 0
+    for found in _CODE_OR_FORMULA.finditer(text):
+        inline = found["inline"] or found["parenthesised"]
+        tex = inline or found["display"] or found["bracketed"] or found["environment"]
+        if tex and (formula := _formula(tex, "inline" if inline else "block")):
+            pieces += [escape(text[done : found.start()]), formula]
+            done = found.end()
+    return "".join([*pieces, escape(text[done:])])
+
+
+@lru_cache(maxsize=1000)
+def _formula(tex: str, display: str) -> str | None:
+    """None for one that cannot be set, which is then shown as it was typed."""
+    if re.search(r"\\(def|let|\w*newcommand|\w*newenvironment|Declare)", tex):
+        return None  # a few macros can expand into gigabytes
+    tex = re.sub(r"\{(aligned|align)\}", "{align*}", tex)  # the only spelling set without numbers
+    try:
+        return _mathml(convert_to_element(tex, display=display))
+    except Exception:  # the converter's errors have no common class
+        return None
+
+
+def _mathml(element: Element) -> str:
+    """The converter's own writer would let tags through from inside `\\text`."""
+    if not re.fullmatch("m[a-z]+", element.tag):
+        raise ValueError(element.tag)
+    layout = [f' {key}="{escape(value)}"' for key, value in element.items() if key in _LAYOUT]
+    inside = escape(unescape(element.text or "")) + "".join(map(_mathml, element))
+    return f"<{element.tag}{''.join(layout)}>{inside}</{element.tag}>"

@@ -1,7 +1,10 @@
 """Grades a class: each submission is mended, run and recorded, whatever becomes of the others."""
 
+import copy
 import hashlib
 import os
+import re
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -9,32 +12,44 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbgrader.preprocessors import IgnorePattern, LimitOutput, OverwriteCells
+from nbgrader.utils import determine_grade
 from tqdm import tqdm
 
 from medianmodel.checks import InputError
-from medianmodel.classroom.assignment import Assignment
-from medianmodel.classroom.cells import UngradableError
+from medianmodel.classroom.assignment import QUIET, Assignment
+from medianmodel.classroom.cells import (
+    UngradableError,
+    errors_in,
+    headings,
+    is_answer,
+    is_check,
+    named,
+)
 from medianmodel.classroom.collection import submission
-from medianmodel.classroom.recording import record
+from medianmodel.classroom.recording import record_run
 from medianmodel.classroom.results import NOT_RUN, all_results
-from medianmodel.classroom.running import Runner
-from medianmodel.classroom.sandbox import why_unavailable
+from medianmodel.classroom.sandbox import Sandbox, why_unavailable
 
 MOST_AT_ONCE = 4
+"""Each submission may take 4 GB, and teachers grade on laptops."""
+
+_MAY_BE_THE_SANDBOX = ("ModuleNotFoundError", "FileNotFoundError", "MemoryError", "OSError")
 
 
 def require_sandbox(assignment: Assignment) -> None:
     """Refuse to go on if students' code could not be kept from the instructor's files."""
     if cause := why_unavailable(assignment.course):
         raise InputError(
-            f"{cause}, so nothing was run. Install it on Linux (sudo apt install bubblewrap), "
-            "or pass --no-sandbox to run students' code with all your access"
+            f"nothing was run, because {cause} (or pass --no-sandbox, to run students' code with "
+            "all your access)"
         )
 
 
 def grade_class(assignment: Assignment, sandboxed: bool, again: bool) -> None:
     """Grade whatever is new, changed or ungraded in `submitted`, or with `again` all of it."""
-    runner = Runner(assignment, sandboxed)
+    runner = _Runner(assignment, sandboxed)
     waiting = _waiting(assignment, runner, again)
     if not waiting:
         return
@@ -50,7 +65,7 @@ def grade_class(assignment: Assignment, sandboxed: bool, again: bool) -> None:
             work = waiting.pop(student)
             with _failing_alone(assignment, student):
                 notes = work.notes + run.result()
-                record(assignment, student, work.notebook)
+                record_run(assignment, student, work.notebook)
                 assignment.records[student].notes = notes
                 assignment.records[student].fingerprint = work.fingerprint
                 assignment.records[student].cause = ""
@@ -61,6 +76,90 @@ def grade_class(assignment: Assignment, sandboxed: bool, again: bool) -> None:
         pool.shutdown(cancel_futures=True)
 
 
+@dataclass
+class _Runner:
+    """Runs the notebooks of one assignment. `run` may be called from several threads."""
+
+    assignment: Assignment
+    sandboxed: bool
+    allowance: int = 0
+    """Seconds that each cell gets on top of the course's limit."""
+
+    def with_hidden_tests(self, notebook: Any) -> Any:
+        """Put the gradebook's version of each given cell into the notebook."""
+        step = OverwriteCells(config=self.assignment.config, log=QUIET)
+        return step.preprocess(notebook, self.assignment.resources("."))[0]
+
+    def try_model_answers(self) -> None:
+        """Require that the model answers earn full marks, or else nobody's marks mean anything.
+
+        This also compiles what the assignment needs, and shows how slow the computer is.
+        """
+        notebook = copy.deepcopy(self.assignment.release)
+        model = named(self.assignment.source)
+        for name, cell in named(notebook).items():
+            if is_answer(cell) and name in model:
+                cell.source = model[name].source
+        started = time.monotonic()
+        try:
+            self._execute(self.with_hidden_tests(notebook), [], trusted=True, timeout=None)
+        except UngradableError as error:
+            raise InputError(f"the model answers cannot be run: {error}") from None
+        self.allowance = round(time.monotonic() - started)
+        for name, cell in named(notebook).items():
+            if is_check(cell) and len(set(determine_grade(cell))) > 1:
+                errors = [
+                    f" ({out.ename}: {out.evalue[:200]})" for out in errors_in(notebook.cells)
+                ]
+                raise InputError(
+                    f"nothing was graded, because the model answers in "
+                    f"{self.assignment.notebook('source')} fail {name} here{''.join(errors[:1])}"
+                )
+
+    def run(self, student: str, notebook: Any) -> list[str]:
+        """Fill in the notebook's outputs, and note what may not be the student's fault."""
+        limit = Sandbox(config=self.assignment.config).timeout
+        timeout = limit + self.allowance if limit and limit > 0 else None
+        self._execute(notebook, [self.assignment.folder("submitted", student)], timeout=timeout)
+        notes = []
+        for error in errors_in(notebook.cells):
+            if error.ename == "CellTimeoutError":
+                notes.append("a cell was stopped for taking too long")
+            elif error.ename in _MAY_BE_THE_SANDBOX:
+                notes.append(f"{error.ename}: {error.evalue[:80]}")
+        return list(dict.fromkeys(notes))
+
+    def _execute(self, notebook: Any, folders: list[Any], **options: Any) -> None:
+        config = self.assignment.config
+        begun = []
+        sandbox = Sandbox(
+            config=config,
+            log=QUIET,
+            required=self.sandboxed,
+            checked=True,
+            on_cell_start=lambda cell, cell_index: begun.append(cell_index),
+            **options,
+        )
+        resources = {
+            "course": self.assignment.course,
+            "folders": [*folders, self.assignment.folder("release")],
+        }
+        try:
+            sandbox.preprocess(notebook, resources)
+        except DeadKernelError:
+            raise UngradableError(f"Python crashed or exited {_where(notebook, begun)}") from None
+        except CellTimeoutError:
+            raise UngradableError(f"code would not stop {_where(notebook, begun)}") from None
+        for step in IgnorePattern, LimitOutput:
+            step(config=config, log=QUIET).preprocess(notebook, resources)
+
+
+def _where(notebook: Any, begun: list[int]) -> str:
+    so_far = {"cells": notebook.cells[: max(begun, default=0) + 1]}
+    titles = [re.sub(r"^(?=\d)", "task ", title) for title in headings(so_far).values()]
+    return f"near {titles[-1]}" if titles else "at the start"
+
+
 @dataclass(frozen=True)
 class _Work:
     notebook: Any
@@ -68,9 +167,12 @@ class _Work:
     fingerprint: str
 
 
-def _waiting(assignment: Assignment, runner: Runner, again: bool) -> dict[str, _Work]:
+def _waiting(assignment: Assignment, runner: _Runner, again: bool) -> dict[str, _Work]:
     """The notebooks to run. Until one is run, its student's earlier marks are not reported."""
-    graded = {result.student for result in all_results(assignment) if not result.cause}
+    graded = {each.student: each.earned for each in all_results(assignment) if not each.cause}
+    for student, earned in graded.items():
+        if assignment.records[student].marks_before is None:
+            assignment.records[student].marks_before = earned
     waiting = {}
     for student in assignment.students():
         with _failing_alone(assignment, student):

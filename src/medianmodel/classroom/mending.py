@@ -139,6 +139,8 @@ def _sort_unknown(
         missing = [place for place in code if place not in places]
         work.answers[(missing or code)[0]].append(cell)
         return
+    if cell.is_code and _only_defines(cell.text):
+        written = []
     # If it could answer either of two questions, the marker sees it under both.
     for place in written:
         work.answers[place].append(cell)
@@ -166,6 +168,14 @@ def _paragraphs(pieces: list[Cell]) -> list[str]:
         if text := piece.text.replace(PLACEHOLDER, "").strip():
             texts.append(f"```\n{text}\n```" if piece.is_code and not piece.name else text)
     return list(dict.fromkeys(texts))
+
+
+def prose(answer: str) -> str:
+    """A mended written answer without the code that stood beside it, unless that is all."""
+    fenced = re.compile(r"^```\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
+    return (
+        fenced.sub(lambda code: "" if _statements(code[1]) else code[0], answer).strip() or answer
+    )
 
 
 def _code(pieces: list[Cell], stub: str, everything: list[Cell]) -> list[str]:
@@ -196,13 +206,23 @@ def _rejoined(texts: list[str]) -> list[str]:
 
 
 def _is_python(text: str) -> bool:
+    return _statements(text) is not None
+
+
+def _only_defines(text: str) -> bool:
+    statements = _statements(text) or []
+    definitions = ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom
+    return bool(statements) and all(isinstance(each, definitions) for each in statements)
+
+
+def _statements(text: str) -> list[ast.stmt] | None:
+    """None if the text is not Python."""
     without_magics = re.sub(r"^[%!].*", "", text, flags=re.MULTILINE)
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(without_magics)
+            return ast.parse(without_magics).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+        return None
 
 
 def _new_cell(cell: Cell) -> Any:

@@ -1,33 +1,46 @@
-"""Writes a notebook that was run into nbgrader's gradebook and its `autograded` folder."""
+"""Writes marks into nbgrader's gradebook, and keeps each mark by hand with the text that earned it.
+
+When an answer is replaced, its mark is set aside. It returns if the answer does.
+"""
 
 import hashlib
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import nbformat
 from nbgrader.preprocessors import AssignLatePenalties, SaveAutoGrades
 
-from medianmodel.classroom.assignment import QUIET, Assignment, replace_file
+from medianmodel.classroom.assignment import QUIET, Assignment, Record, replace_file
 from medianmodel.classroom.cells import (
     UngradableError,
+    code_by_mark,
     is_check,
-    is_own_code,
     is_written_answer,
     named,
     read_cells,
     squeezed,
 )
 from medianmodel.classroom.collection import TIMESTAMP
-from medianmodel.classroom.mending import MENDED, mend
+from medianmodel.classroom.mending import MENDED, mend, prose
 
 
-def record(assignment: Assignment, student: str, notebook: Any) -> None:
-    """Save the marks for code. A mark or comment by hand is kept, unless its answer changed."""
-    before = assignment.records[student].answers
-    if earlier := graded_copy(assignment, student):
-        before = _answers(earlier[1])
-    now = _answers(notebook)
-    changed = {name for name in before if before[name] != now.get(name)}
+class Mark(NamedTuple):
+    """All that a marker can give one cell. `Mark()` is none of it."""
+
+    score: float | None = None
+    comment: str | None = None
+    extra_credit: float | None = None
+
+
+def record_run(assignment: Assignment, student: str, notebook: Any) -> None:
+    """Save a notebook that was run, and its marks for code.
+
+    The steps are so ordered that stopping after any of them loses no mark and misplaces none.
+    """
+    record = assignment.records[student]
+    earlier = graded_copy(assignment, student)
+    before = _digests(earlier[1]) if earlier else record.answers
+    now = _digests(notebook)
     submitted = assignment.folder("submitted", student)
     timestamp = assignment.layout.get_existing_timestamp(str(submitted))
     with assignment.gradebook() as gradebook:
@@ -35,28 +48,75 @@ def record(assignment: Assignment, student: str, notebook: Any) -> None:
         dated = {"timestamp": timestamp} if timestamp else {}
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made rows
             gradebook.update_or_create_submission(assignment.name, student, **dated)
-        marks = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
-        for grade in marks.grades:
-            if grade.name in changed:
-                grade.manual_score = None
-                grade.extra_credit = None
-        for comment in marks.comments:
-            if comment.name in changed:
-                comment.manual_comment = None
-        gradebook.db.commit()
+        work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
+
+        replaced = {
+            name: _mark(work, record, name) for name in before if before[name] != now.get(name)
+        }
+        if leaving := {name: mark for name, mark in replaced.items() if mark != Mark()}:
+            record.set_aside |= {f"{name} {before[name]}": list(leaving[name]) for name in leaving}
+            assignment.save_records()
+            for name in leaving:
+                _give(work, record, name, Mark())
+            gradebook.db.commit()
+
+        path = assignment.notebook("autograded", student)
+        replace_file(path, nbformat.v4.writes(notebook).encode(errors="replace"))
+        if timestamp:
+            replace_file(path.with_name(TIMESTAMP), (submitted / TIMESTAMP).read_bytes())
+        record.answers = now
         for step in SaveAutoGrades, AssignLatePenalties:
             saver = step(config=assignment.config, log=QUIET)
             saver.preprocess(notebook, assignment.resources(student))
+        gradebook.db.expire_all()  # those steps wrote through sessions of their own
+
+        returning = [name for name in now if f"{name} {now[name]}" in record.set_aside]
+        for name in returning:
+            if _mark(work, record, name) == Mark():
+                _give(work, record, name, Mark(*record.set_aside[f"{name} {now[name]}"]))
         # nbgrader asks for every mark by hand again.
-        for grade in marks.grades:
+        for grade in work.grades:
             if grade.manual_score is not None:
                 grade.needs_manual_grade = False
         gradebook.db.commit()
-    path = assignment.notebook("autograded", student)
-    replace_file(path, nbformat.v4.writes(notebook).encode(errors="replace"))
-    if timestamp:
-        replace_file(path.with_name(TIMESTAMP), (submitted / TIMESTAMP).read_bytes())
-    assignment.records[student].answers = now
+    for name in returning:
+        del record.set_aside[f"{name} {now[name]}"]
+
+
+def record_mark(
+    assignment: Assignment, gradebook: Any, student: str, cell: str, score: float | None, words: str
+) -> None:
+    """Save a mark by hand. With no score, a check has its tests' mark again."""
+    record = assignment.records[student]
+    work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
+    mark = _mark(work, record, cell)._replace(score=score, comment=words or None)
+    _give(work, record, cell, mark)
+    assignment.save_records()
+    gradebook.db.commit()
+
+
+def _mark(work: Any, record: Record, name: str) -> Mark:
+    grade, comment = _rows(work, name)
+    words = (comment.manual_comment if comment else record.reasons.get(name)) or None
+    return Mark(grade.manual_score, words, grade.extra_credit) if grade else Mark(comment=words)
+
+
+def _give(work: Any, record: Record, name: str, mark: Mark) -> None:
+    grade, comment = _rows(work, name)
+    if grade:
+        grade.manual_score = mark.score
+        grade.extra_credit = mark.extra_credit
+        grade.needs_manual_grade = mark.score is None and grade.auto_score is None
+    if comment:
+        comment.manual_comment = mark.comment
+    else:
+        record.reasons[name] = mark.comment or ""
+
+
+def _rows(work: Any, name: str) -> list[Any]:
+    """A cell's grade and its comment in the gradebook. It may lack either."""
+    tables = work.grades, work.comments
+    return [next((row for row in table if row.name == name), None) for table in tables]
 
 
 def graded_copy(assignment: Assignment, student: str) -> tuple[Any, Any] | None:
@@ -78,13 +138,14 @@ def graded_copy(assignment: Assignment, student: str) -> tuple[Any, Any] | None:
         return None
 
 
-def _answers(mended: Any) -> dict[str, str]:
-    """A digest of what each named cell's mark rests on: its own text, or else all the code."""
-    code = "\n".join(cell.source.rstrip() for cell in mended.cells if is_own_code(cell))
-    texts = {
-        name: squeezed(cell.source) + str(cell.get("attachments") or "")
-        if is_written_answer(cell)
-        else code
-        for name, cell in named(mended).items()
-    }
-    return {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
+def _digests(mended: Any) -> dict[str, str]:
+    """A digest of what each cell's mark rests on: an answer's prose, or the code of its task."""
+    code = code_by_mark(mended)
+    digests = {}
+    for name, cell in named(mended).items():
+        if is_written_answer(cell):
+            text = squeezed(prose(cell.source)) + str(cell.get("attachments") or "")
+        else:
+            text = "\n".join(piece.source.rstrip() for piece in code.get(name, [cell]))
+        digests[name] = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return digests

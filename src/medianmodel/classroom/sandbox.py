@@ -1,6 +1,7 @@
 """Runs a notebook's kernel under bubblewrap, while nbgrader and the gradebook stay outside."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -14,12 +15,15 @@ from nbgrader.converters.base import NbGraderException
 from nbgrader.preprocessors import Execute
 from traitlets import Bool
 
+from medianmodel.classroom import running
+
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
 SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/fonts", "/etc/alternatives"]
 READABLE = [*SYSTEM, sys.base_prefix, sys.prefix, *LIBRARIES, str(PACKAGE)]
 
 MOST_MEMORY = 4 * 2**30
+MOST_IN_A_FILE = 100 * 2**20
 MOST_PRINTED = 100_000
 """Characters from one cell. A loop that prints would otherwise fill the grader's memory."""
 
@@ -27,16 +31,63 @@ MOST_PRINTED = 100_000
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "NBGRADER_EXECUTION": "autograde"}
 
 
+KERNEL_SETTINGS = Path("/proc/sys")
+_APPARMOR_REMEDY = (
+    "Give bubblewrap a profile: echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) "
+    "{{ userns, }}' | sudo tee /etc/apparmor.d/bwrap && sudo systemctl reload apparmor"
+)
+
+
 def why_unavailable(course: Path) -> str | None:
-    """Why no sandbox can be started, or None if one can."""
+    """Why no sandbox can be started and what would mend that, or None if one can."""
+    if platform.system() == "Windows":
+        return "the sandbox needs Linux. Grade under WSL 2, which `wsl --install` sets up"
+    if platform.system() != "Linux":
+        return "the sandbox needs Linux. Grade in a Linux virtual machine that shares no folders"
     if not shutil.which("bwrap"):
-        return "bubblewrap is not installed"
+        return "bubblewrap is not installed. Install it, as with: sudo apt install bubblewrap"
     with tempfile.TemporaryDirectory() as scratch:
         command = _bubblewrap(Path(scratch), course, trusted=False)
         command += [sys.executable, "-c", "import ipykernel_launcher, medianmodel"]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    last_line = done.stderr.strip().rpartition("\n")[2]
-    return f"bubblewrap failed ({last_line})" if done.returncode else None
+    return _diagnosis(done.stderr.strip().rpartition("\n")[2]) if done.returncode else None
+
+
+def _diagnosis(error: str) -> str:
+    if not error.startswith("bwrap:"):
+        return (
+            f"this Python does not work inside the sandbox ({error}). It may need files outside "
+            "its own folders: install medianmodel afresh, after /usr/bin/python3 -m venv"
+        )
+    if not any(sign in error for sign in ("amespace", "not permitted", "id map", "mount proc")):
+        return (
+            f"bubblewrap could not set up the sandbox ({error}). Mend what it names, or update it"
+        )
+    if "Microsoft" in platform.release():  # WSL 2 writes it in lower case
+        return f"WSL 1 has no user namespaces ({error}). In Windows, run: wsl --set-version NAME 2"
+    for setting, mended in (
+        ("kernel.unprivileged_userns_clone", 1),
+        ("user.max_user_namespaces", 999),
+    ):
+        if _kernel_setting(setting) == "0":
+            return (
+                f"user namespaces are turned off ({error}). Turn them on with: "
+                f"sudo sysctl {setting}={mended}"
+            )
+    if _kernel_setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
+        remedy = _APPARMOR_REMEDY.format(bwrap=os.path.realpath(str(shutil.which("bwrap"))))
+        return f"AppArmor keeps bubblewrap from using user namespaces ({error}). {remedy}"
+    return (
+        f"this system does not let bubblewrap make namespaces ({error}). Most containers forbid "
+        "them, so grade outside the container, or in a virtual machine"
+    )
+
+
+def _kernel_setting(name: str) -> str | None:
+    try:
+        return KERNEL_SETTINGS.joinpath(*name.split(".")).read_text().strip()
+    except OSError:
+        return None
 
 
 def _bubblewrap(scratch: Path, course: Path, trusted: bool) -> list[str]:
@@ -49,6 +100,8 @@ def _bubblewrap(scratch: Path, course: Path, trusted: bool) -> list[str]:
         if course.resolve().is_relative_to(Path(folder).resolve()):
             hidden = Path(folder, course.resolve().relative_to(Path(folder).resolve()))
             command += ["--tmpfs", hidden]
+    for link in _links_to_python():
+        command += ["--symlink", link.resolve(), link]
     if trusted:
         command += ["--bind", PACKAGE, PACKAGE]
     else:
@@ -64,8 +117,20 @@ def _bubblewrap(scratch: Path, course: Path, trusted: bool) -> list[str]:
     search_path = os.pathsep.join([*LIBRARIES, str(PACKAGE.parent)])
     variables = ENVIRONMENT | {"HOME": "/tmp", "PYTHONPATH": search_path}
     command += ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in variables.items())]
-    command += ["/bin/sh", "-c", f'ulimit -d {MOST_MEMORY // 1024}; exec "$@"', "sh"]
+    # The shell counts memory in units of 1,024 bytes, and files in units of 512.
+    limits = f"ulimit -d {MOST_MEMORY // 1024}; ulimit -f {MOST_IN_A_FILE // 512}"
+    command += ["/bin/sh", "-c", f'{limits}; exec "$@"', "sh"]
     return [str(word) for word in command]
+
+
+def _links_to_python() -> list[Path]:
+    """The links outside READABLE through which Python is reached, as one in `~/.local/bin` is."""
+    links = []
+    path = Path(sys.executable)
+    while path.is_symlink():
+        links.append(path)
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+    return [link for link in links if not any(map(link.is_relative_to, READABLE))]
 
 
 class Sandbox(Execute):  # type: ignore[misc]
@@ -78,7 +143,7 @@ class Sandbox(Execute):  # type: ignore[misc]
     def preprocess(self, nb: Any, resources: Any, km: Any = None) -> Any:
         self.course = Path(resources.get("course", "."))
         if self.required and not self.checked and (cause := why_unavailable(self.course)):
-            raise NbGraderException(f"{cause}: nothing was run")
+            raise NbGraderException(f"nothing was run, because {cause}")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             self.scratch = Path(scratch)
             (self.scratch / "work").mkdir()
@@ -93,6 +158,7 @@ class Sandbox(Execute):  # type: ignore[misc]
         self.km = AsyncKernelManager(transport=transport, connection_file=connection, log=self.log)
         spec: Any = self.km.kernel_spec
         spec.argv = [sys.executable, "-m", "ipykernel_launcher", "-f", connection]
+        spec.argv += ["--ext", running.__name__]
         if self.required:
             spec.argv = _bubblewrap(self.scratch, self.course, self.trusted) + spec.argv
             spec.interrupt_mode = "message"  # a signal would kill bubblewrap

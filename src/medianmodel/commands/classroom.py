@@ -1,4 +1,4 @@
-"""`medianmodel assignments`, `medianmodel grade` and `medianmodel mark`."""
+"""`medianmodel assignments`, `grade`, `mark` and `hand-back`."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ answers_option = click.option(
 @click.option("--masters", type=FOLDER, help="The master notebooks.  [default: the checkout's]")
 def assignments(out: Path, seed: int | None, masters: Path | None) -> None:
     """Write the students' and the instructor's notebooks. Existing files are never replaced."""
-    require_extra("classroom", "nbgrader")
+    _require_classroom()
     from medianmodel.classroom.course import write_course
 
     seed = write_course(out, seed, masters)
@@ -60,7 +60,7 @@ def grade(
     no_sandbox: bool,
 ) -> None:
     """Collect submissions, grade their code, and write the grades file and feedback."""
-    require_extra("classroom", "nbgrader")
+    _require_classroom()
     from medianmodel.classroom import collection, grading, reporting
     from medianmodel.classroom.assignment import Assignment
 
@@ -83,18 +83,50 @@ def grade(
 @click.argument("name", metavar="ASSIGNMENT")
 @course_option
 @click.option("--again", metavar="STUDENT", help="Mark all this student's answers afresh.")
+@click.option(
+    "--code", metavar="STUDENT", help="Change this student's marks for code, with reasons."
+)
 @answers_option
-def mark(name: str, course: Path, again: str | None, show_answers: bool) -> None:
+def mark(name: str, course: Path, again: str | None, code: str | None, show_answers: bool) -> None:
     """Mark the written answers, with comments. Stop with Ctrl-C, and run it again to resume."""
-    require_extra("classroom", "nbgrader")
+    _require_classroom()
     from medianmodel.classroom import marking, reporting
     from medianmodel.classroom.assignment import Assignment
 
     assignment = Assignment(course, name)
     if not assignment.students():
         raise InputError(f"there is nothing to mark: first run medianmodel grade {assignment.name}")
-    results = marking.mark_class(assignment, again, show_answers)
+    results = marking.mark_class(assignment, again, code, show_answers)
     click.echo(f"\n{reporting.summary(assignment, results)}")
 
 
-COMMANDS = [assignments, grade, mark]
+@click.command()
+@click.argument("name", metavar="ASSIGNMENT")
+@course_option
+@click.option(
+    "--sheet",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="EXPORT.csv",
+    help="Fill in your own export of Canvas's gradebook, or Moodle's grading worksheet.",
+)
+@click.option("--column", metavar="HEADING", help="The assignment's column in that sheet.")
+@answers_option
+def hand_back(
+    name: str, course: Path, sheet: Path | None, column: str | None, show_answers: bool
+) -> None:
+    """Write the grades and the zip of feedback that Canvas or Moodle imports."""
+    _require_classroom()
+    from medianmodel.classroom import handing_back
+    from medianmodel.classroom.assignment import Assignment
+
+    if column and not sheet:
+        raise InputError("--column names a column of your own export: give that with --sheet")
+    click.echo(handing_back.hand_back(Assignment(course, name), sheet, column, show_answers))
+
+
+def _require_classroom() -> None:
+    for module in "nbgrader", "latex2mathml":
+        require_extra("classroom", module)
+
+
+COMMANDS = [assignments, grade, mark, hand_back]
