@@ -1,6 +1,7 @@
 """Times `medianmodel grade` on a class's first assignment, a fifth of them untidy.
 
-It also runs `nbgrader autograde` on the same notebooks, already collected, for comparison.
+It fails if a mark is wrong, or if `nbgrader autograde` is faster on the same notebooks, which it is
+given already collected.
 
     python benchmarks/classroom.py [--students 100] [--no-peer]
 """
@@ -23,9 +24,6 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from students import FIRST, MASTERS, answered, duplicate, insert, split, strip, zipped
 
 from medianmodel.classroom.course import write_course
-
-LIMIT = 600
-"""Seconds for a class of 100 on two cores."""
 
 LOOP = ("    equations = np", "    while True: pass\n    equations = np")
 
@@ -88,10 +86,11 @@ def main(students, no_peer):
             sys.exit(f"The marks are wrong: {rows}")
         print(dict(Counter(row["status"].partition(":")[0] for row in rows)))
         print(f"medianmodel grade: {ours:.0f} s for {students} students on {os.cpu_count()} cores")
-        print(f"The limit is {LIMIT} s for 100 students on 2 cores.")
         if not no_peer:
             theirs, _ = timed(course, "nbgrader", "autograde", FIRST, "--force")
             print(f"nbgrader autograde: {theirs:.0f} s, which is {theirs / ours:.1f} times as long")
+            if theirs < ours:
+                sys.exit("The peer is faster.")
 
 
 if __name__ == "__main__":
