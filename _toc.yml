@@ -28,6 +28,7 @@ parts:
       - file: notebooks/relaxing
       - file: notebooks/copies
       - file: notebooks/excess_risk
+      - file: notebooks/split_vote
   - caption: Choosing a model for real data
     numbered: 1
     chapters:

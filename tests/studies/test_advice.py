@@ -5,7 +5,7 @@ import pytest
 from medianmodel.studies import advice, excess
 from medianmodel.studies.estimates import Estimate
 
-RULES = ["MPM", "HPM", "optimal", "average"]
+RULES = ["MPM", "HPM", "optimal", "recommended", "average"]
 
 
 def level_field(draws=40):
@@ -17,7 +17,7 @@ def level_field(draws=40):
     rng = np.random.default_rng(0)
     shared_luck = rng.normal(size=(len(keys), 1))
     results = pd.DataFrame(
-        shared_luck + 0.01 * rng.normal(size=(len(keys), 8)),
+        shared_luck + 0.01 * rng.normal(size=(len(keys), 2 * len(RULES))),
         pd.MultiIndex.from_frame(keys),
         pd.MultiIndex.from_product([["error", "wrong"], RULES]),
     )
@@ -52,16 +52,18 @@ def test_each_question_is_asked_of_its_own_fits():
     results["error", "average"] -= 0.2
     results["error", "optimal"] -= 0.1
     results["error", "MPM"] += np.where(results["warned"], 0.5, -0.02)
+    results["error", "recommended"] -= 0.01
     results["wrong", "MPM"] += np.where(level["share"] <= 0.5, -1, 5)
     found = advice.verdicts(results)
     assert {question: found[question].best for question in found} == {
         "predict": ["average"],
         "one model": ["optimal"],
-        "missed group": ["HPM"],
+        "report": ["recommended"],
+        "missed group": ["recommended"],
         "no missed group": ["MPM"],
         "name": ["MPM"],
     }
-    assert found["missed group"].behind["MPM"].mean == pytest.approx(50, abs=1)
+    assert found["missed group"].behind["MPM"].mean == pytest.approx(51, abs=1)
 
 
 @pytest.mark.parametrize("count", [0, advice.ENOUGH - 1, advice.ENOUGH])

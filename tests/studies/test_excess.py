@@ -9,6 +9,7 @@ from medianmodel.studies import excess
 
 SETTING = excess.Setting("autoregressive", 0.8, 25, 6, 0.5, 2.0)
 USING = {"MPM": "median", "HPM": "highest", "optimal": "optimal", "average": "average"}
+USING["recommended"] = "recommended"
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,23 @@ def test_draws_have_the_stated_moments(pattern, rho, row):
     assert np.cov(x.T) == pytest.approx(toeplitz(row), abs=0.02)
     assert [np.var(x @ beta), np.var(y - x @ beta)] == pytest.approx([3, 1], rel=0.02)
     assert np.count_nonzero(beta) == 2
+
+
+def test_blocks_are_independent_and_each_has_a_neighbour():
+    found = excess.Setting("blocks", 0.9, 50, 7, 0.5, 1).covariance()
+    assert found[0] == pytest.approx([1, 0.72, 0.72, 0.72, 0.72, 0, 0])
+    assert found[2] == pytest.approx([0.72, 0.9, 1, 0.9, 0.9, 0, 0])
+    assert found[6] == pytest.approx([0, 0, 0, 0, 0, 0.72, 1])
+
+
+@pytest.mark.parametrize("copies", [1, 6])
+def test_a_split_vote_raises_both_warnings_and_a_lone_predictor_neither(copies):
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(80, 1))
+    x = shared + 0.01 * rng.normal(size=(80, copies))
+    fit = mm.select(x, shared[:, 0] + rng.normal(size=80), model_prior="bernoulli(0.1)")
+    found = excess.losses(fit, np.zeros(copies), np.eye(copies))
+    assert found["warned", ""] == found["beyond", ""] == (copies > 1)
 
 
 def test_an_unknown_pattern_is_refused():

@@ -24,14 +24,14 @@ def test_differences_are_paired_and_the_verdict_follows_them():
     loss = {
         "Average": base,
         "Lasso": base - 0.5 + wobble,
-        "MPM": base + 0.05 + wobble,
+        "MPM": base + 0.14 + wobble,  # 2.4 standard errors
         "Optimal": base,
         "Least squares": base + 1 + wobble,
     }
     scores = held_out.compare(pd.DataFrame(loss) ** 0.5, "Average")
     assert_allclose(scores.loc["Lasso"], [7, -0.5, 0.1 / np.sqrt(3)])
     assert held_out.verdict(scores, "Average") == (
-        "The least error belongs to the lasso. Allowing two standard errors, the average clearly "
+        "The least error belongs to the lasso. Allowing 3 standard errors, the average clearly "
         "beats least squares. It clearly loses to the lasso. It is not clearly different from "
         "the MPM and the optimal model."
     )

@@ -21,6 +21,7 @@ RULES: dict[str, dict[str, Any]] = {
     "MPM": {"color": BLUE, "marker": "o"},
     "HPM": {"color": VERMILION, "marker": "s"},
     "optimal": {"color": GREEN, "marker": "^"},
+    "recommended": {"color": PURPLE, "marker": "D"},
     "average": {"color": INK, "marker": "*"},
 }
 

@@ -26,6 +26,7 @@ FIRST = [
     "loss_bounds",
     # Then the slowest, so that none is left to run by itself at the end.
     "excess_risk",
+    "split_vote",
     "annealing_practice",
     "case_studies",
     "copies",

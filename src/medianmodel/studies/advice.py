@@ -11,7 +11,9 @@ ENOUGH = 20
 """Data sets. A standard error from fewer is too rough to support a verdict."""
 
 FACTORS = (*Setting._fields, "prior", "model_prior")
-SINGLE_MODELS = ["MPM", "HPM", "optimal"]
+SINGLE_MODELS = ["MPM", "HPM", "optimal", "recommended"]
+REPORTABLE = ["recommended", "MPM", "HPM"]
+"""The optimal model holds whatever moves its fit the right way, so it is no finding."""
 
 
 class Contest(NamedTuple):
@@ -31,19 +33,14 @@ class Contest(NamedTuple):
 
 
 def supported(values: "pd.Series[float]") -> Estimate | None:
-    """The `estimate` of a column in which the fits to leave out are NaN.
-
-    Returns:
-        The estimate, or `None` if fewer than `ENOUGH` data sets are left.
-    """
+    """The `estimate` of a column, or `None` if fewer than `ENOUGH` of its values are not NaN."""
     return estimate(values) if values.count() >= ENOUGH else None
 
 
 def contest(losses: pd.DataFrame) -> Contest | None:
-    """Compare rules by paired differences. `losses` has a column for each, indexed as by `run`.
+    """Compare rules by paired differences, or give `None` if there are too few data sets.
 
-    Returns:
-        The outcome, or `None` if there are too few data sets to judge.
+    `losses` has a column for each rule, and is indexed as by `excess.run`.
     """
     leader, *others = losses.mean().sort_values(kind="stable").index
     if supported(losses[leader]) is None:
@@ -65,20 +62,21 @@ def _where_negative(gap: "pd.Series[float]") -> list[tuple[str, Any]]:
 
 
 def verdicts(results: pd.DataFrame) -> dict[str, Contest | None]:
-    """Answer five questions from the results of `excess.run`.
+    """Answer six questions from the results of `excess.run`.
 
     Returns:
-        A contest for each. Four are in out-of-sample error, as a percentage of the noise variance:
-        `predict`, among all the rules; `one model`, without the average; and `missed group` and
-        `no missed group`, between the MPM and the HPM in those fits. `name` is in predictors
-        wrongly in or out, where at most half of them matter.
+        A contest for each. Five are in out-of-sample error, as a percentage of the noise variance:
+        `predict`, among all the rules; `one model`, without the average; `report`, among the
+        `REPORTABLE`; and that again in the fits with a `missed group` and with `no missed group`.
+        `name` is in predictors wrongly in or out, where at most half of them matter.
     """
     error = 100 * pd.DataFrame(results["error"])
     wrong = pd.DataFrame(results["wrong"])
     missed = results["warned"]
     sparse = results.index.to_frame()["share"] <= 0.5
-    rivals = error[["MPM", "HPM"]]
+    rivals = error[REPORTABLE]
     return {
+        "report": contest(rivals),
         "predict": contest(error),
         "one model": contest(error[SINGLE_MODELS]),
         "missed group": contest(rivals.where(missed)),

@@ -7,9 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from medianmodel import checks, rules
 from medianmodel.arrays import Floats
 from medianmodel.studies.estimates import Estimate
-from medianmodel.studies.settings import PATTERNS, correlation_matrix
+from medianmodel.studies.settings import PATTERNS as PLAIN_PATTERNS
+from medianmodel.studies.settings import correlation_matrix
+
+PATTERNS = (*PLAIN_PATTERNS, "blocks")
+
+BLOCK = np.array([0.8, 1, 1, 1, 1])
+"""How strongly each member follows what its block shares: a neighbour, and then four stand-ins."""
 
 
 class Setting(NamedTuple):
@@ -23,8 +30,17 @@ class Setting(NamedTuple):
     signal: float
 
     def covariance(self) -> Floats:
-        """The predictors' correlations: all ρ if `equal`, and ρ^|i−j| if `autoregressive`."""
-        return correlation_matrix(self.pattern, self.rho, self.p)
+        """The predictors' correlations.
+
+        They are all ρ if `equal`, and ρ^|i−j| if `autoregressive`. Independent `blocks` each have
+        four stand-ins with correlation ρ, after a neighbour that has 0.8ρ with them.
+        """
+        checks.choice("pattern", self.pattern, PATTERNS)
+        if self.pattern != "blocks":
+            return correlation_matrix(self.pattern, self.rho, self.p)
+        block, place = np.divmod(np.arange(self.p), len(BLOCK))
+        shared = self.rho * np.outer(BLOCK[place], BLOCK[place]) * (block == block[:, None])
+        return np.where(np.eye(self.p), 1.0, shared)
 
     def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
         """X, y and the true slopes, which are normal draws at random places, rescaled."""
@@ -43,13 +59,10 @@ def crossed(
     shares: Sequence[float],
     signals: Sequence[float],
 ) -> list[Setting]:
-    """Every combination, under both patterns. The patterns agree at ρ = 0, so that comes once.
-
-    Returns:
-        The settings.
+    """Every combination, under each pattern. The patterns agree at ρ = 0, so that comes once.
 
     >>> [(setting.pattern, setting.rho) for setting in crossed([0, 0.5], [30], [5], [1], [1])]
-    [('equal', 0), ('equal', 0.5), ('autoregressive', 0.5)]
+    [('equal', 0), ('equal', 0.5), ('autoregressive', 0.5), ('blocks', 0.5)]
     """
     levels = product(sorted(correlations), PATTERNS, rows, predictors, shares, signals)
     return [
@@ -65,10 +78,17 @@ def losses(fit: Any, beta: Floats, covariance: Floats) -> dict[tuple[str, str], 
     Returns:
         For each rule, its `risk` per row, its `size`, how many predictors are `wrong`ly in or out,
         and its expected squared `error` at a new row, which is 1 + intercept² + (b − β)'Σ(b − β).
-        `warned` says whether the MPM missed a group.
+        `warned` says whether the MPM missed a group, and `beyond` whether its risk passed
+        the spread.
     """
     names = list(fit.inclusion.index)
-    models = {"MPM": fit.median, "HPM": fit.highest, "optimal": fit.optimal, "average": fit}
+    models = {
+        "MPM": fit.median,
+        "HPM": fit.highest,
+        "optimal": fit.optimal,
+        "recommended": fit.recommended,
+        "average": fit,
+    }
     found = {}
     for rule, model in models.items():
         means = model.coefficients["mean"].to_dict()
@@ -78,7 +98,8 @@ def losses(fit: Any, beta: Floats, covariance: Floats) -> dict[tuple[str, str], 
         found["error", rule] = 1 + means["intercept"] ** 2 + gap @ covariance @ gap
         found["size", rule] = held.sum()
         found["wrong", rule] = (held != (beta != 0)).sum()
-    return found | {("warned", ""): bool(fit.missed_groups)}
+    beyond = not rules.within_spread(fit.median.risk, fit.spread)
+    return found | {("warned", ""): bool(fit.missed_groups), ("beyond", ""): beyond}
 
 
 def run(
@@ -104,13 +125,10 @@ def run(
 
 
 def estimate(values: "pd.Series[float]") -> Estimate:
-    """The mean of a column of `run`. To leave fits out, make them NaN with `where`.
+    """The mean of a column of `run`, and its error. To leave fits out, make them NaN.
 
     The spread between settings counts as noise too, which errs on the safe side. The spread within
     them would be unbiased, but with few draws two rare large losses can make it absurdly small.
-
-    Returns:
-        The mean and its Monte Carlo standard error.
 
     >>> print(estimate(pd.Series([0.0, 0.0, 0.0, 8.0, None])))
     2.0 ± 2.0

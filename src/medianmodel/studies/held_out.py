@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from medianmodel.phrases import joined
+from medianmodel.studies.estimates import CLEAR
 
 LOSS = "Mean squared error"
 ABOVE = "Above the average's"
@@ -42,22 +43,26 @@ def compare(errors: pd.DataFrame, reference: str) -> pd.DataFrame:
 
 
 def verdict(scores: pd.DataFrame, reference: str) -> str:
-    """Which method won, and which differ from the reference by more than two standard errors."""
+    """Which method won, and which differ from the reference by over `CLEAR` standard errors."""
     others = scores.drop(index=reference)
     distance = others[ABOVE] / others[ERROR]
     groups = {
-        "clearly beats": others.index[distance > 2],
-        "clearly loses to": others.index[distance < -2],
-        "is not clearly different from": others.index[~(distance.abs() > 2)],
+        "clearly beats": others.index[distance > CLEAR],
+        "clearly loses to": others.index[distance < -CLEAR],
+        "is not clearly different from": others.index[~(distance.abs() > CLEAR)],
     }
     found = [f"{verb} {joined(map(_in_prose, some))}" for verb, some in groups.items() if len(some)]
     return (
-        f"The least error belongs to {_in_prose(str(scores[LOSS].idxmin()))}. Allowing two "
+        f"The least error belongs to {_in_prose(str(scores[LOSS].idxmin()))}. Allowing {CLEAR} "
         f"standard errors, {_in_prose(reference)} {'. It '.join(found)}."
     )
 
 
 def _in_prose(method: str) -> str:
     """A row's label as it reads in a sentence."""
-    irregular = {"Least squares": "least squares", "Optimal": "the optimal model"}
+    irregular = {
+        "Least squares": "least squares",
+        "Optimal": "the optimal model",
+        "Recommended": "the recommended model",
+    }
     return irregular.get(method, f"the {method if method.isupper() else method.lower()}")
