@@ -17,19 +17,24 @@ from medianmodel.arrays import Floats
 from medianmodel.phrases import counted, name_parts, printable, significant
 from medianmodel.plots.style import BLUE, GREY, INK, ORANGE, RULES, SKY, WIDTH, literal, styled
 from medianmodel.results.best_found import HighestModel
+from medianmodel.results.fitted_model import FittedModel
 from medianmodel.results.model_choice import Selection
 from medianmodel.results.summary import MOST_LEVELS, likeliest, three_models
 
 MOST_NAMES = 41
 FEWEST_FREE = 15  # rows that the free predictors get, however many are kept
 MOST_MODELS = 20
+# The plot of signals: the members named in each, and the rows that other predictors may fill.
+MOST_MEMBERS = 6
+FILLED_ROWS = 16
+FEWEST_OTHERS = 4
 # The letters in one line of a name, and the height of each further line.
 LINE_LETTERS = 30
 LINE_INCHES = 0.17
 # A phone's screen, less a page's margins.
 PHONE_WIDTH = 3.7
 PHONE_LETTERS = 18
-ROW_INCHES = {"inclusion": 0.19, "models": 0.19, "coefficients": 0.22}
+ROW_INCHES = {"inclusion": 0.19, "signals": 0.19, "models": 0.19, "coefficients": 0.22}
 ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0.1}
 ABOVE |= {"ncols": 5, "handlelength": 1.4, "handletextpad": 0.6, "columnspacing": 1.2}
 PALE = "#F0F0F0"
@@ -228,20 +233,77 @@ def _leading(fit: Selection) -> list[str]:
 
 def _inclusion(fit: Selection, ax: Axes) -> None:
     names = _leading(fit)
-    shown = fit.inclusion[names]
-    sampled = fit.method == "sample"
-    errors = 2 * fit.inclusion_error[names] if sampled else None
-    ax.barh(range(len(names)), 1, 0.75, color=PALE)
-    ax.barh(range(len(names)), shown, 0.75, xerr=errors, color=SKY, ecolor=INK)
-    ax.axvline(0.5, color=INK, ls="--", lw=1)
-    for place, (rule, model) in enumerate(three_models(fit).items()):
-        rows = np.flatnonzero(shown.index.isin(model.variables))
-        ax.plot(np.full(len(rows), 1.04 + 0.05 * place), rows, ls="", label=rule, **RULES[rule])
+    _bars(fit, ax, names, SKY, three_models(fit))
     _name_rows(ax, names, len(fit.inclusion))
-    ax.set(xlim=(0, 1.17), xticks=np.linspace(0, 1, 5))
+
+
+def _bars(
+    fit: Selection,
+    ax: Axes,
+    names: Sequence[str | None],
+    colours: str | Sequence[str],
+    models: Mapping[str, FittedModel],
+) -> None:
+    """Inclusion probabilities, with marks for what the models hold. `None` leaves a row empty."""
+    rows = np.flatnonzero(pd.notna(np.array(names)))
+    shown = fit.inclusion[[names[row] for row in rows]]
+    sampled = fit.method == "sample"
+    errors = 2 * fit.inclusion_error[shown.index] if sampled else None
+    ax.barh(rows, 1, 0.75, color=PALE)
+    ax.barh(rows, shown, 0.75, xerr=errors, color=colours, ecolor=INK)
+    ax.axvline(0.5, color=INK, ls="--", lw=1)
+    for place, (rule, model) in enumerate(models.items()):
+        held = rows[shown.index.isin(model.variables)]
+        ax.plot(np.full(len(held), 1.04 + 0.05 * place), held, ls="", label=rule, **RULES[rule])
+    ax.set(xlim=(0, 1.02 + 0.05 * len(models)), xticks=np.linspace(0, 1, 5))
     ax.set_xlabel("Inclusion probability" + ", ± 2 Monte Carlo errors" * sampled)
     ax.spines["bottom"].set_bounds(0, 1)
     ax.legend(**ABOVE)
+
+
+def _signals(fit: Selection, ax: Axes) -> None:
+    """The kept predictors, each signal's members beside a bracket, and the likeliest others."""
+    signals = fit.signals()
+    placed = set(fit.kept).union(*signals["members"])
+    names: list[str | None] = list(fit.kept)
+    labels = list(fit.kept)
+    most = max(1, min(MOST_MEMBERS, MOST_NAMES // max(len(signals), 1) - 1))
+    for members, probability in zip(signals["members"], signals["probability"], strict=True):
+        if len(names) >= len(fit.kept) + MOST_NAMES:
+            ax.set_title(f"{len(ax.texts)} of {len(signals):,} signals", size=9)
+            break
+        first = len(names)
+        # A row that counts one member might as well name it.
+        named = members if len(members) <= most + 1 else members[:most]
+        named += tuple(name for name in members[len(named) :] if name in fit.recommended.variables)
+        names += named
+        labels += named
+        if rest := len(members) - len(named):
+            names.append(None)
+            labels.append(f"and {rest:,} more")
+        _bracket(ax, first, len(names) - 1, probability)
+    others = fit.inclusion.drop(list(placed)).round(9)
+    room = max(FEWEST_OTHERS, FILLED_ROWS - len(names))
+    likely = others.index.isin(fit.recommended.variables)
+    others = (others + likely).nlargest(max(room, min(likely.sum(), MOST_NAMES - len(names))))
+    names += list(others.index)
+    labels += list(others.index)
+    in_signal = placed.difference(fit.kept)
+    colours = [ORANGE if name in in_signal else SKY for name in names if name is not None]
+    _bars(fit, ax, names, colours, {"recommended": fit.recommended})
+    keys = [Patch(color=ORANGE, label="in a signal")] * bool(in_signal)
+    ax.legend(handles=[*keys, ax.lines[-1]], **ABOVE)
+    _name_rows(ax, labels, len(labels))
+    if len(colours) < len(fit.inclusion):
+        ax.set_ylabel(f"{len(colours)} of {len(fit.inclusion):,} shown")
+
+
+def _bracket(ax: Axes, first: int, last: int, probability: float) -> None:
+    """Just right of the axes, round these rows."""
+    beside = ax.get_yaxis_transform()
+    ends = np.repeat([first - 0.36, last + 0.36], 2)
+    ax.plot([1.005, 1.02, 1.02, 1.005], ends, color=INK, lw=0.9, transform=beside, clip_on=False)
+    ax.text(1.035, (first + last) / 2, f"{probability:.3f}", size=9, va="center", transform=beside)
 
 
 def _models(fit: Selection, ax: Axes) -> None:
@@ -341,6 +403,7 @@ def _risk(fit: Selection, ax: Axes) -> None:
 
 KINDS: dict[str, Callable[[Selection, Axes], None]] = {
     "inclusion": _inclusion,
+    "signals": _signals,
     "models": _models,
     "sizes": _sizes,
     "coefficients": _coefficients,
