@@ -77,7 +77,9 @@ if "google.colab" in sys.modules:
         code += f'raise FileNotFoundError("Upload {wheel} under Files, and run all again.")'
     notebook.cells = [
         nbformat.v4.new_markdown_cell(opening(install), id=HOW_TO_RUN),
-        nbformat.v4.new_code_cell(code, id="install"),
+        nbformat.v4.new_code_cell(
+            code, id="install", metadata={"jupyter": {"source_hidden": True}}
+        ),
         *(cell for cell in notebook.cells if cell.source != opening()),
     ]
 
