@@ -82,6 +82,43 @@ def test_the_bars_and_marks_are_the_inclusion_probabilities_and_the_three_models
     assert marks(ax)["HPM"][:, 1].tolist() == [0, 1]
 
 
+def brackets(ax):
+    """The rows inside each bracket, and the number beside it."""
+    spans = [line.get_ydata() for line in ax.lines[: len(ax.texts)]]
+    inside = [[name for row, name in enumerate(rows(ax)) if y[0] < row < y[-1]] for y in spans]
+    return list(zip(inside, [text.get_text() for text in ax.texts], strict=True))
+
+
+def test_each_signal_is_bracketed_with_its_probability():
+    fit = mm.select(mm.load("uscrime"), "y", keep="So")
+    ax = fit.plot("signals")
+    police = fit.joint_inclusion(["Po1", "Po2"])
+    assert brackets(ax)[-1] == (["Po1", "Po2"], f"{police:.3f}")
+    assert [names for names, _ in brackets(ax)] == list(map(list, fit.signals()["members"]))
+    widths = [bar.get_width() for bar in ax.containers[-1]]
+    assert dict(zip(rows(ax), widths, strict=True)) == pytest.approx(fit.inclusion.to_dict())
+    marked = {rows(ax)[int(row)] for row in marks(ax)["recommended"][:, 1]}
+    assert marked == set(fit.recommended.variables)
+
+
+def test_a_large_signal_is_cut_short_and_counted():
+    data = noise(100, 300)
+    data.iloc[:, 1:41] = 0.01 * data.iloc[:, 1:41].to_numpy() + data[["x300"]].to_numpy()
+    fit = mm.select(data.assign(y=data.y + data.x300), "y", max_size=1)
+    ax = fit.plot("signals")
+    (([*named, more], _),) = brackets(ax)
+    (members,) = fit.signals()["members"]
+    assert more == f"and {len(members) - len(named)} more"
+    assert set(fit.recommended.variables) < set(named) < set(members)
+    assert ax.get_ylabel() == f"{len(rows(ax)) - 1} of 300 shown"
+
+
+def test_more_signals_than_rows_are_counted():
+    data = noise(300, 50)
+    fit = mm.select(data.assign(y=data.sum(axis=1)), "y", steps=2000, progress=False)
+    assert fit.plot("signals").get_title("left") == f"{MOST_NAMES} of 50 signals"
+
+
 def test_a_wide_table_shows_its_leading_predictors_and_says_so():
     ax = result("sampled").plot()
     assert (rows(ax)[0], len(rows(ax))) == ("x200", MOST_NAMES)
@@ -116,7 +153,7 @@ def test_sizes_are_marked_without_the_kept_and_risks_at_their_models():
     assert marks(result("cement").plot("risk"))["HPM"][0] == pytest.approx([0.2432, 0.6291], 1e-3)
 
 
-@pytest.mark.parametrize("kind", ["inclusion", "models", "coefficients", "sensitivity"])
+@pytest.mark.parametrize("kind", ["inclusion", "signals", "models", "coefficients", "sensitivity"])
 def test_names_are_drawn_as_text_and_long_ones_stay_whole(kind):
     long = [f"{'very long name ' * 9}{year}" for year in (2019, 2020)]
     data = noise(30, 7).set_axis(["$y_", *HOSTILE, *long], axis=1)

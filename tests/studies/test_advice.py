@@ -66,6 +66,15 @@ def test_each_question_is_asked_of_its_own_fits():
     assert found["missed group"].behind["MPM"].mean == pytest.approx(51, abs=1)
 
 
+def test_a_rise_needs_two_levels_with_enough_data_sets_in_each():
+    results, level = level_field()
+    values = results["error", "MPM"] + 2 * (level["rho"] == 0.9)
+    assert advice.rise(values, "rho").mean == pytest.approx(2, abs=0.3)
+    assert (advice.rise(values, "rho").sign, advice.rise(values, "n").sign) == (1, 0)
+    assert advice.rise(values, "p") is None
+    assert advice.rise(values[level["draw"] == 0], "rho") is None
+
+
 @pytest.mark.parametrize("count", [0, advice.ENOUGH - 1, advice.ENOUGH])
 def test_too_few_data_sets_give_no_verdict(count):
     results, _ = level_field()

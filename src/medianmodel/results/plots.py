@@ -246,7 +246,7 @@ def _bars(
 ) -> None:
     """Inclusion probabilities, with marks for what the models hold. `None` leaves a row empty."""
     rows = np.flatnonzero(pd.notna(np.array(names)))
-    shown = fit.inclusion[[names[row] for row in rows]]
+    shown = fit.inclusion[[name for name in names if name is not None]]
     sampled = fit.method == "sample"
     errors = 2 * fit.inclusion_error[shown.index] if sampled else None
     ax.barh(rows, 1, 0.75, color=PALE)
@@ -282,12 +282,9 @@ def _signals(fit: Selection, ax: Axes) -> None:
             names.append(None)
             labels.append(f"and {rest:,} more")
         _bracket(ax, first, len(names) - 1, probability)
-    others = fit.inclusion.drop(list(placed)).round(9)
-    room = max(FEWEST_OTHERS, FILLED_ROWS - len(names))
-    likely = others.index.isin(fit.recommended.variables)
-    others = (others + likely).nlargest(max(room, min(likely.sum(), MOST_NAMES - len(names))))
-    names += list(others.index)
-    labels += list(others.index)
+    others = _others(fit, placed, len(names))
+    names += others
+    labels += others
     in_signal = placed.difference(fit.kept)
     colours = [ORANGE if name in in_signal else SKY for name in names if name is not None]
     _bars(fit, ax, names, colours, {"recommended": fit.recommended})
@@ -296,6 +293,14 @@ def _signals(fit: Selection, ax: Axes) -> None:
     _name_rows(ax, labels, len(labels))
     if len(colours) < len(fit.inclusion):
         ax.set_ylabel(f"{len(colours)} of {len(fit.inclusion):,} shown")
+
+
+def _others(fit: Selection, placed: set[str], rows: int) -> list[str]:
+    """The predictors that follow the signals' `rows`. The recommended ones have priority."""
+    others = fit.inclusion.drop(list(placed)).round(9)
+    chosen = others.index.isin(fit.recommended.variables)
+    room = max(FEWEST_OTHERS, FILLED_ROWS - rows, min(int(chosen.sum()), MOST_NAMES - rows))
+    return list(others[(others + chosen).nlargest(room).index].nlargest(room).index)
 
 
 def _bracket(ax: Axes, first: int, last: int, probability: float) -> None:
@@ -382,10 +387,11 @@ def _risk(fit: Selection, ax: Axes) -> None:
     top = fit.top(100)
     label = f"{len(top)} most probable"
     ax.plot(top.probability, top.risk, ".", color=GREY, label=label, clip_on=False)
-    for (rule, model), size in zip(three_models(fit).items(), [15, 10, 7], strict=True):
+    models = {**three_models(fit), "recommended": fit.recommended}
+    for (rule, model), size in zip(models.items(), [15, 10, 7, 14], strict=True):
         look: dict[str, Any] = {"ms": size, "mfc": "none", "mew": 1.5, "clip_on": False}
         ax.plot(model.probability or 0, model.risk or 0, ls="", label=rule, **look, **RULES[rule])
-    points = np.vstack([line.get_xydata() for line in ax.lines[-4:]])
+    points = np.vstack([line.get_xydata() for line in ax.lines[-5:]])
     for axis, values in zip("xy", points.T, strict=True):
         low = values.min()
         high = values.max()

@@ -1,5 +1,6 @@
 """Which rule to use, and when: the verdicts that the experiment in `excess` supports."""
 
+from math import hypot
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -35,6 +36,15 @@ class Contest(NamedTuple):
 def supported(values: "pd.Series[float]") -> Estimate | None:
     """The `estimate` of a column, or `None` if fewer than `ENOUGH` of its values are not NaN."""
     return estimate(values) if values.count() >= ENOUGH else None
+
+
+def rise(values: "pd.Series[float]", factor: str) -> Estimate | None:
+    """The mean at a factor's highest level less that at its lowest, if the run can show it."""
+    levels = values.index.get_level_values(factor)
+    low, high = (supported(values[levels == end]) for end in (levels.min(), levels.max()))
+    if levels.min() == levels.max() or low is None or high is None:
+        return None
+    return Estimate(high.mean - low.mean, hypot(low.error, high.error))
 
 
 def contest(losses: pd.DataFrame) -> Contest | None:
