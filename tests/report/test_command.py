@@ -58,16 +58,19 @@ def test_every_table_has_a_file_and_the_files_predict_as_the_models_do(tmp_path)
     table = mm.load("diabetes").eval("y = y + 2 * (bmi - 26) * (bp - 95)").eval("twice = 2 * age")
     formula = "y ~ bmi * bp + age + twice"
     page = report_on(table, tmp_path, "--formula", formula, "--keep", "age")
-    assert len(page.select("a[download$='.csv']")) == len(page("table")) == 5
+    assert len(page.select("a[download$='.csv']")) == len(page("table")) == 6
     fit = mm.select(table, formula=formula, keep="age")
     for file, column, using in [
         ("coefficients", "mean", "average"),
         ("single-models", "MPM", "median"),
+        ("single-models", "Recommended", "recommended"),
     ]:
         found = pd.read_csv(io.BytesIO(download(page, f"{file}.csv")), index_col=0)
         product = (table.bmi - found.centre["bmi"]) * (table.bp - found.centre["bp"])
         columns = table.assign(**{"intercept": 1, "bmi:bp": product})[found.index]
         np.testing.assert_allclose(columns @ found[column], fit.predict(table, using), rtol=1e-10)
+    assert "4 predictors" in page.main.p.text and "twice" not in page.main.p.text
+    assert "twice" in page.blockquote.text
     models = pd.read_csv(io.BytesIO(download(page, "models.csv")), index_col=0)
     assert models.probability["HPM"] == pytest.approx(fit.highest.probability, rel=1e-12)
 

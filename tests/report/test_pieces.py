@@ -21,7 +21,7 @@ def chosen(*models):
     median, highest, optimal = (SimpleNamespace(variables=tuple(model)) for model in models)
     inclusion = pd.Series(0.0, list("abcde"))
     return SimpleNamespace(
-        median=median, highest=highest, optimal=optimal, inclusion=inclusion, method="enumerate"
+        median=median, highest=highest, optimal=optimal, recommended=highest, inclusion=inclusion
     )
 
 
@@ -47,7 +47,7 @@ def test_a_long_list_is_cut_short_and_counted():
 def test_every_change_of_model_is_named():
     fits = {"first": chosen("ab", "a", "a"), "second": chosen("ac", "a", "abcd")}
     cells, _, every = sensitivity.table(fits)
-    assert cells.map(plain).iloc[0].tolist() == ["second", "+c, −b", "same", "+b, +c, +d"]
+    assert cells.map(plain).iloc[0].tolist() == ["second", "same", "+c, −b", "same", "+b, +c, +d"]
     assert every.iloc[1].tolist() == ["second", "MPM", "dropped", "b"]
 
 
@@ -91,6 +91,7 @@ def test_the_errors_of_a_wide_table_are_said_to_cover_only_what_was_found():
     values = np.random.default_rng(0).normal(size=(20, 301))
     fit = mm.select(values[:, 1:], values[:, 0], steps=2000)
     assert "errors cover only the models found" in prose.about_the_method(fit)
+    assert "errors cover only the models found" in figures.plot(fit, "signals").caption
     assert "cover only" not in prose.about_the_method(mm.select(mm.load("hald"), "y"))
 
 
@@ -115,25 +116,48 @@ def test_prices_have_no_exponent_and_baselines_are_named():
     assert "east for district" in plain(caption)
 
 
-def test_the_advice_follows_the_excess_risk():
-    excess_is_small = advice(analyse(mm.load("diabetes"), response="y", prior="g"))
-    assert "single model, use the MPM" in excess_is_small[2]
-    crime = analyse(mm.load("uscrime"), response="y", prior="g", model_prior="uniform")
+def test_the_answer_is_the_summary_s():
     table = mm.load("uscrime")
-    noise = np.mean((table.y - crime.fit.predict(table)) ** 2)
-    share = (crime.fit.median.risk - crime.fit.optimal.risk) / noise
-    assert share > 0.01
-    assert "use the optimal model" in advice(crime)[2]
-    assert f"{100 * share:.2g}%" in advice(crime)[2]
+    analysis = analyse(table, response="y", keep="Ed")
+    fit = analysis.fit
+    model, signals, predicting = map(plain, advice(analysis))
+    own = [name for name in fit.median.variables if name != "Ed"]
+    assert f"holds {', '.join(own[:-1])} and {own[-1]}, beside the kept.** {fit.reason}" in model
+    assert signals.endswith("Ineq.\n- At least one of Po1 and Po2, with probability over 0.99.")
+    noise = np.mean((table.y - fit.predict(table)) ** 2)
+    assert f"add {100 * fit.median.risk / noise:.2g}% of the residual variance" in predicting
 
 
-def test_the_advice_names_a_missed_group_and_does_not_predict_with_the_mpm():
+def test_a_split_vote_is_a_signal_and_the_mpm_is_not_recommended():
     x, noise, *errors = np.random.default_rng(1).normal(size=(8, 60))
     copies = {f"c{j}": x + 0.01 * error for j, error in enumerate(errors)}
     analysis = analyse(pd.DataFrame(copies | {"y": x + noise}), response="y")
-    naming, _, single = map(plain, advice(analysis))
-    assert "at least one of c0, c1, c2, c3, c4 and c5 belongs" in naming
-    assert "use the optimal model" in single
+    model, signals, _ = map(plain, advice(analysis))
+    assert "holds c" in model and "The MPM's risk of" in model
+    assert all(name in signals for name in copies)
+    every = tables.signals(analysis.fit).export.set_index("member")
+    assert every["inclusion"].to_dict() == analysis.fit.inclusion.to_dict()
+
+
+def test_correlated_noise_is_seldom_a_finding():
+    false = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(60, 8))
+        x[:, 4:] = 0.95**0.5 * rng.normal(size=(60, 1)) + 0.05**0.5 * x[:, 4:]
+        table = pd.DataFrame(x, columns=[*"abcd", *(f"idle{j}" for j in range(4))])
+        table["y"] = x[:, :4].sum(axis=1) + rng.normal(size=60)
+        _, signals, predicting = advice(analyse(table, response="y"))
+        assert "Alone: " in signals
+        false += "idle" in signals + predicting
+    assert false <= 2
+
+
+def test_noise_has_no_finding():
+    values = np.random.default_rng(0).normal(size=(50, 4))
+    analysis = analyse(pd.DataFrame(values, columns=list("yabc")), response="y")
+    assert "no finding" in advice(analysis)[1]
+    assert tables.signals(analysis.fit).cells.empty
 
 
 def test_weighted_residuals_share_one_variance_and_an_outlier_is_drawn():

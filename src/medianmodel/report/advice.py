@@ -1,63 +1,57 @@
-"""Which model to use for what, by the rules that the chapter on excess risk supports."""
+"""The answer with which a report opens. It is the summary's, in full sentences."""
 
 from medianmodel.report.analysis import Analysis
-from medianmodel.report.wording import names, percentage, probability
+from medianmodel.report.wording import escaped, names, one_of, percentage, probability
 from medianmodel.results.model_choice import Selection
-
-# Below this share of the residual variance, the MPM's excess risk costs next to nothing.
-NEGLIGIBLE_EXCESS = 0.01
-MOST_NAMED = 30
+from medianmodel.results.summary import MOST_NAMES, MOST_SETS
+from medianmodel.search.signals import LEVEL
 
 
 def advice(analysis: Analysis) -> list[str]:
-    """Three paragraphs: on naming predictors, on predicting, and on predicting with one model."""
-    return [_to_name(analysis.fit), _to_predict(analysis.fit), _with_one_model(analysis)]
+    """The recommended model and why, the signals, and how to predict."""
+    return [_recommended(analysis.fit), _signals(analysis.fit), _to_predict(analysis)]
 
 
-def _to_name(fit: Selection) -> str:
-    held = names(fit.median.variables, MOST_NAMED)
-    said = (
-        f"**To name the predictors that matter, use the median probability model (MPM).** It holds "
-        f"{held}. It takes whatever is at least as likely to belong as not, and so makes the "
-        "fewest mistakes on average. Report the inclusion probabilities with it."
-    )
-    for group, joint in fit.missed_groups.items():
-        said += (
-            f" Add that at least one of {names(group)} belongs, with probability "
-            f"{probability(joint)}. They are so alike that the data cannot say which, and so the "
-            "MPM misses them all."
-        )
-    return said
-
-
-def _to_predict(fit: Selection) -> str:
-    why = "It needs no choice among them"
-    if (best := fit.highest.probability or 0.0) < 0.4:
-        why += f", and here even the likeliest has probability {probability(best)}"
+def _recommended(fit: Selection) -> str:
+    own = [name for name in fit.recommended.variables if name not in fit.kept]
+    held = names(own, MOST_NAMES)
+    if fit.kept:
+        held += ", beside the kept" if own else " but the kept"
     return (
-        f"**To predict, use the average of all the models.** {why}. Its coefficients are the means "
-        "in the table of coefficients. Take them from that table's CSV file, since rounded ones "
-        "can put a prediction far out."
+        f"**The recommended model holds {held}.** {escaped(fit.reason)} (The median probability "
+        "model, or MPM, holds whatever is at least as likely to belong as not. A model's risk is "
+        "its mean squared distance from the average of all the models.)"
     )
 
 
-def _with_one_model(analysis: Analysis) -> str:
-    fit = analysis.fit
-    opening = "**To predict with a single model, use the"
-    if fit.median.variables == fit.optimal.variables and not fit.missed_groups:
-        among = "model that was found" if fit.method == "sample" else "other model"
-        return f"{opening} MPM.** No {among} comes closer to the average."
-    excess = max((fit.median.risk or 0.0) - (fit.optimal.risk or 0.0), 0.0)
-    # A perfect fit has no noise, and rounding must not then look like a large share of it.
-    share = excess / max(analysis.noise, 1e-12 * float(analysis.design.y.var()))
-    if share < NEGLIGIBLE_EXCESS and not fit.missed_groups:
+def _signals(fit: Selection) -> str:
+    signals = fit.signals()
+    meaning = f"at least {LEVEL:.0%} sure to hold a predictor that belongs"
+    if signals.empty:
         return (
-            f"{opening} MPM.** The optimal model is a little closer to the average, but the gain "
-            f"is {percentage(share)} of the residual variance, too little to matter."
+            f"**There is no signal, and so no finding.** No free predictor, and no set of "
+            f"correlated ones, is {meaning}. That does not show that none matters."
         )
-    why = "leaves out a group that is needed, so it " if fit.missed_groups else ""
+    alone = signals[signals["members"].map(len) == 1]
+    sets = signals.drop(alone.index)
+    lines = [f"Alone: {names(list(alone['lead']), MOST_NAMES)}."] * bool(len(alone))
+    for members, sure in zip(sets["members"][:MOST_SETS], sets["probability"], strict=False):
+        lines.append(f"At least {one_of(members)}, with probability {probability(sure)}.")
+    if len(sets) > MOST_SETS:
+        lines.append(f"The table of signals has all {len(sets):,} such sets.")
+    said = f"**The findings are the signals.** Each is {meaning}."
+    if len(sets):
+        said += " Within a set, the data cannot say which."
+    return said + "\n\n" + "\n".join(f"- {line}" for line in lines)
+
+
+def _to_predict(analysis: Analysis) -> str:
+    # A perfect fit has no noise, and rounding must not then look like a large share of it.
+    noise = max(analysis.noise, 1e-12 * float(analysis.design.y.var()))
+    share = (analysis.fit.recommended.risk or 0.0) / noise
     return (
-        f"{opening} optimal model.** It holds {names(fit.optimal.variables, MOST_NAMED)}. The MPM "
-        f"{why}is expected to add {percentage(share)} of the residual variance to the squared "
-        "error. The optimal model only imitates the average, so its predictors are not a finding."
+        "**If you only want to predict, use the average of all the models.** The recommended model "
+        f"is expected to add {percentage(share)} of the residual variance to its squared error. "
+        "Take the coefficients of either from the CSV files under their tables, since rounded "
+        "ones can put a prediction far out."
     )

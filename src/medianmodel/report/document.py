@@ -23,6 +23,7 @@ from medianmodel.report.analysis import analyse, is_slow_to_enumerate
 from medianmodel.report.wording import markdown
 from medianmodel.results.plots import narrow
 
+PLOTS = ("signals", "coefficients", "risk", "models", "sizes")
 LONGEST_WORD = 22  # in a name; a phone has no room for more beside a table's numbers
 # In LaTeX, a longer name takes a line of its own, and a longer table is cut in pages.
 LATEX_LETTERS = 16
@@ -52,9 +53,7 @@ def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
     coefficients = tables.coefficients(fit)
     with mpl.rc_context(), warnings.catch_warnings():
         figures.leave_text_to_the_browser()
-        pictures = {
-            f"{kind}_figure": _figure(figures.plot(fit, kind)) for kind in figures.DESCRIPTIONS
-        }
+        pictures = {f"{kind}_figure": _figure(figures.plot(fit, kind)) for kind in PLOTS}
         pictures["priors_figure"] = _figure(sensitivity.picture(varied))
         pictures["residuals_figure"] = _figure(figures.residuals(analysis))
     folder = files("medianmodel.report")
@@ -67,6 +66,7 @@ def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
         advice=_blocks(*advice(analysis)),
         notes=_blocks(*(f"> **Take note.** {markdown(note)}" for note in fit.remarks)),
         coefficients_table=_table(coefficients, "coefficients", _latex(coefficients)),
+        signals_table=_table(tables.signals(fit), "signals"),
         bands=_blocks(prose.inclusion_bands(fit)),
         three_models=_blocks(prose.three_models(fit)),
         models_table=_table(tables.models(fit), "models"),

@@ -15,10 +15,16 @@ from medianmodel.plots.style import GREY, WIDTH, styled
 from medianmodel.report.analysis import Analysis
 from medianmodel.report.wording import number
 from medianmodel.results.model_choice import Selection
+from medianmodel.results.summary import ONLY_FOUND
 
 MOST_POINTS = 600
 EXTREME_POINTS = 20
 DESCRIPTIONS = {
+    "signals": (
+        "Inclusion probabilities. A bracket marks each signal, with the probability that at least "
+        "one of its members belongs. The MPM holds the predictors that reach the dashed line.",
+        "A bar for each leading predictor's inclusion probability, with each signal in a bracket.",
+    ),
     "inclusion": (
         "Inclusion probabilities. The MPM holds the predictors that reach the dashed line. The "
         "marks on the right show what each model holds.",
@@ -32,7 +38,7 @@ DESCRIPTIONS = {
     "risk": (
         "Probability against risk. A model further right is more probable, and a lower one "
         "predicts more like the average.",
-        "The likeliest models as dots, with the three chosen models marked.",
+        "The likeliest models as dots, with the chosen models marked.",
     ),
     "models": (
         "The likeliest models. Each is a column, as wide as its probability, with the HPM on the "
@@ -63,7 +69,10 @@ def leave_text_to_the_browser() -> None:
 
 def plot(fit: Selection, kind: str) -> Picture:
     """One of the result's own plots."""
-    return Picture(fit.plot(kind), *DESCRIPTIONS[kind])
+    caption, alt = DESCRIPTIONS[kind]
+    if fit.may_have_missed and kind in ("signals", "inclusion"):
+        caption += f" The errors {ONLY_FOUND}."
+    return Picture(fit.plot(kind), caption, alt)
 
 
 @styled

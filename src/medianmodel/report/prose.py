@@ -13,16 +13,16 @@ def about_the_data(analysis: Analysis, source: str) -> str:
     """What is explained by what, in the table called `source`."""
     fit = analysis.fit
     design = analysis.design
-    predictors = counted(len(design.predictors), "predictor")
+    predictors = list(fit.columns)  # without any that the kept ones absorb
     said = [
         f"This report explains {code(fit.response)} in {code(source)}, from {fit.n:,} rows and "
-        f"{predictors}: {names(design.predictors)}."
+        f"{counted(len(predictors), 'predictor')}: {names(predictors)}."
     ]
     if design.weights is not None:
         column = design.encoder.weights_column
         by = f" by {code(column)}" if column else ""
         said.append(f"The rows are weighted{by}: twice the weight means half the variance.")
-    if whole := [name for name in design.predictors if name not in design.columns]:
+    if whole := [name for name in predictors if name not in design.columns]:
         said.append(
             f"A predictor enters with all its columns or none: that applies to {names(whole)}."
         )

@@ -16,7 +16,7 @@ from medianmodel.results.model_choice import Selection
 from medianmodel.results.plots import draw_sensitivity
 
 Fits = Mapping[str, Selection]
-RULES = {"MPM": "median", "HPM": "highest", "Optimal": "optimal"}
+RULES = {"Recommended": "recommended", "MPM": "median", "HPM": "highest", "Optimal": "optimal"}
 # The most models of plain columns that are enumerated again for each prior.
 MOST_REPEATED = 2**24
 MOST_NAMED = 20
@@ -141,7 +141,7 @@ def picture(fits: Fits) -> Picture:
 
 
 def table(fits: Fits) -> Table:
-    """What each later fit adds to and drops from the three models of the first."""
+    """What each later fit adds to and drops from the models of the first."""
     (_, first), *others = fits.items()
     cells = pd.DataFrame(
         {"Prior": label} | {header: _change(first, fit, rule) for header, rule in RULES.items()}
@@ -157,7 +157,7 @@ def table(fits: Fits) -> Table:
         ],
         columns=["prior", "model", "change", "predictor"],
     )
-    caption = "What each change of prior adds to (+) and drops from (−) the three models."
+    caption = "What each change of prior adds to (+) and drops from (−) each chosen model."
     return Table(cells, caption, every)
 
 

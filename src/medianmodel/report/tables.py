@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from medianmodel.phrases import code, listed, significant
-from medianmodel.report.wording import number, with_minus
+from medianmodel.report.wording import names, number, with_minus
 from medianmodel.results import summary
 from medianmodel.results.fitted_model import FittedModel
 from medianmodel.results.model_choice import Selection
@@ -24,6 +24,24 @@ class Table(NamedTuple):
     cells: pd.DataFrame
     caption: str
     export: pd.DataFrame | None = None
+
+
+def signals(fit: Selection) -> Table:
+    """A row for each signal. The CSV file has one for each member."""
+    found = fit.signals()
+    cells = pd.DataFrame(
+        {
+            "Signal": found["members"].map(names),
+            "Probability": found["probability"].map("{:.3f}".format),
+            "Least correlation": found["least_correlation"].map("{:.3f}".format),
+        }
+    )
+    caption = (
+        "The signals, with the probability that at least one member belongs, and the least "
+        "correlation between two members, in size. The CSV file names every member."
+    )
+    every = found.explode("members").rename(columns={"members": "member"})
+    return Table(cells, caption, every.assign(inclusion=every["member"].map(fit.inclusion)))
 
 
 def models(fit: Selection) -> Table:
@@ -117,10 +135,7 @@ def shown_rows(fit: Selection, free: list[str]) -> tuple[list[str], dict[str, in
 
 
 def _compared(fit: Selection) -> dict[str, FittedModel]:
-    """The three models, after the recommended one if it is none of them."""
-    three = summary.three_models(fit)
-    is_new = all(model.variables != fit.recommended.variables for model in three.values())
-    return {"recommended": fit.recommended, **three} if is_new else three
+    return {"recommended": fit.recommended, **summary.three_models(fit)}
 
 
 def _row_label(name: str, wide: dict[str, int]) -> str:

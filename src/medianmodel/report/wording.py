@@ -14,6 +14,11 @@ def names(variables: Sequence[str], most: int = 12) -> str:
     return joined(list(map(code, variables)) or ["no predictor"])
 
 
+def one_of(members: Sequence[str]) -> str:
+    """A signal's members, as alternatives."""
+    return f"one of {names(members)}" if len(members) > 1 else names(members)
+
+
 def markdown(note: Note) -> str:
     """A note with the user's text as code, and with nothing in our own words read as markup."""
     return note.render(code, words=escaped)
