@@ -135,6 +135,7 @@ def test_a_split_vote_is_a_signal_and_the_mpm_is_not_recommended():
     model, signals, _ = map(plain, advice(analysis))
     assert "holds c" in model and "The MPM's risk of" in model
     assert all(name in signals for name in copies)
+    assert "Unlikely" not in prose.inclusion_bands(analysis.fit)
     every = tables.signals(analysis.fit).export.set_index("member")
     assert every["inclusion"].to_dict() == analysis.fit.inclusion.to_dict()
 
@@ -156,7 +157,7 @@ def test_correlated_noise_is_seldom_a_finding():
 def test_noise_has_no_finding():
     values = np.random.default_rng(0).normal(size=(50, 4))
     analysis = analyse(pd.DataFrame(values, columns=list("yabc")), response="y")
-    assert "no finding" in advice(analysis)[1]
+    assert "none is a finding" in advice(analysis)[1]
     assert tables.signals(analysis.fit).cells.empty
 
 

@@ -27,10 +27,13 @@ def _recommended(fit: Selection) -> str:
 def _signals(fit: Selection) -> str:
     signals = fit.signals()
     meaning = f"at least {LEVEL:.0%} sure to hold a predictor that belongs"
+    if len(fit.kept) == len(fit.inclusion):
+        return "**Every predictor is kept**, so there is no signal to look for."
     if signals.empty:
         return (
-            f"**There is no signal, and so no finding.** No free predictor, and no set of "
-            f"correlated ones, is {meaning}. That does not show that none matters."
+            f"**There is no signal.** No free predictor, and no set of correlated ones, is "
+            f"{meaning}. So none is a finding, even if the recommended model holds it. That does "
+            "not show that none matters."
         )
     alone = signals[signals["members"].map(len) == 1]
     sets = signals.drop(alone.index)

@@ -80,15 +80,18 @@ def _from_median(median: Sequence[str], other: Sequence[str]) -> str:
 
 
 def inclusion_bands(fit: Selection) -> str:
-    """A list of the likely, the undecided and the unlikely predictors."""
-    free = fit.inclusion.drop(list(fit.kept)).sort_values(ascending=False, kind="stable")
+    """The likely, the undecided and the unlikely, among the free predictors in no signal."""
+    placed = set(fit.kept).union(*fit.signals()["members"])
+    free = fit.inclusion.drop(list(placed)).sort_values(ascending=False, kind="stable")
     bands = {
         "Likely, above 0.75": free[free > 0.75],
         "Undecided, from 0.25 to 0.75": free[free.between(0.25, 0.75)],
         "Unlikely, below 0.25": free[free < 0.25],
     }
     lines = [f"- {band}: {names(list(some.index))}." for band, some in bands.items() if len(some)]
-    return "\n".join(lines) or "Every predictor is kept, so there is nothing to choose."
+    if not lines:
+        return "Every predictor is kept or is in a signal."
+    return "\n".join(["The predictors in no signal, by their inclusion probabilities:\n", *lines])
 
 
 def certainty(fit: Selection) -> str:
