@@ -91,15 +91,16 @@ def sizes():
 
 def by_qr(X, y, kept):
     """The free predictors' inclusion probabilities, from one QR fit for each model."""
-    X = X - X.mean(axis=0)
-    y = y - y.mean()
     n = len(y)
+    always = np.column_stack([np.ones(n), X[:, kept]])
+    freedom = n - always.shape[1]
+    total = np.linalg.qr(np.column_stack([always, y]), "r")[-1, -1] ** 2
     models = np.array(list(product([False, True], repeat=(~kept).sum())))
     scores = []
     for model in models:
-        held = np.column_stack([X[:, kept], X[:, ~kept][:, model], y])
-        u = np.linalg.qr(held, "r")[-1, -1] ** 2 / (y @ y)
-        scores.append(-(model.sum() * np.log1p(n) + (n - 1) * np.log1p(n * u)) / 2)
+        held = np.column_stack([always, X[:, ~kept][:, model], y])
+        u = np.linalg.qr(held, "r")[-1, -1] ** 2 / total
+        scores.append(-(model.sum() * np.log1p(n) + freedom * np.log1p(n * u)) / 2)
     return softmax(scores) @ models
 
 

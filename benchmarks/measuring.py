@@ -59,10 +59,14 @@ def _with_peak(work, *arguments):
 
 def in_r(code, data):
     """The numbers that R prints, given `data` as the data frame d."""
+    return np.array(r_output(code, data).split(), dtype=float)
+
+
+def r_output(code, data):
     with TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "d.csv"), index=False)
         command = ["Rscript", "-e", f"d <- read.csv('d.csv'); options(digits = 15); {code}"]
-        return np.array(subprocess.check_output(command, cwd=folder).split(), dtype=float)
+        return subprocess.check_output(command, cwd=folder, text=True)
 
 
 def report(what, value, least=None, most=None):
@@ -86,8 +90,10 @@ def run_parts(description, parts, warm_up):
     parser.add_argument("--data", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(by_name))
     options = parser.parse_args()
-    files = options.data.glob("*.csv") if options.data else []
-    tables = {"fls": load("fls")} | {file.stem: pd.read_csv(file) for file in files}
+    files = options.data.glob("*.csv*") if options.data else []
+    tables = {"fls": load("fls")} | {
+        file.name.partition(".")[0]: pd.read_csv(file) for file in files
+    }
     warm_up()
     for name in options.parts or by_name:
         by_name[name](tables)

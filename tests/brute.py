@@ -204,6 +204,15 @@ def table(n, p, slopes=(1, 0.5), rho=0.5, seed=0):
     return data.assign(y=X[:, : len(slopes)] @ np.array(slopes, float) + rng.normal(size=n))
 
 
+def blocks(n, sizes, rho=0.98, others=2, slope=1.0, seed=0):
+    """Blocks of near-copies with an effect in each, and then some columns of noise."""
+    parts = [table(n, size, [], rho, 100 * seed + j).iloc[:, :-1] for j, size in enumerate(sizes)]
+    noise = table(n, others, [], 0, 100 * seed + 99)
+    X = np.hstack([*parts, noise.iloc[:, :-1]])
+    data = pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(X.shape[1])])
+    return data.assign(y=noise.y + slope * sum(part.x1 for part in parts))
+
+
 SCENARIOS = [
     f"{prior}/{features}"
     for place, prior in enumerate(PRIORS)

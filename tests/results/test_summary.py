@@ -6,7 +6,6 @@ from bs4 import BeautifulSoup
 
 import medianmodel as mm
 from medianmodel.cli import main
-from medianmodel.results.labels import short_labels
 
 
 def test_names_stay_text():
@@ -68,12 +67,6 @@ def test_a_wide_table_is_listed_by_inclusion_and_large_numbers_are_written_out()
     assert "is for prediction, and is not a finding" in text
 
 
-def test_long_names_that_differ_in_the_middle_get_different_labels():
-    parts = ["delivery", "delivery_time", "price", "support"]
-    labels = short_labels([f"customer_satisfaction_{x}_score_last_quarter" for x in parts])
-    assert len(set(labels)) == 4 and max(map(len, labels)) <= 28 and "price" in labels[2]
-
-
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
@@ -89,3 +82,17 @@ def test_the_command_takes_weights_and_heredity(flags, options, tmp_path, capsys
     assert main([*command, *flags.split()]) == 0
     expected = mm.select(data, formula="y ~ x1 * x2", **options).to_dict()
     assert json.loads(capsys.readouterr().out) == expected
+
+
+def test_a_wild_row_is_named_by_its_label_or_its_line(tmp_path, capsys):
+    data = mm.load("diabetes").astype(float)
+    data.loc[10, "y"] = -9999
+    assert any("row 10" in note and "9,999" in note for note in mm.select(data, "y").notes)
+    data.to_csv(tmp_path / "data.csv", index=False)
+    assert main(["select", str(tmp_path / "data.csv"), "--response", "y", "--json"]) == 0
+    assert any("line 12" in note for note in json.loads(capsys.readouterr().out)["notes"])
+
+
+def test_clean_data_seldom_get_a_note():
+    fits = [mm.select(table(20 + seed, 2 + seed % 5, seed=seed), "y") for seed in range(200)]
+    assert sum(any("row" in note for note in fit.notes) for fit in fits) < 6

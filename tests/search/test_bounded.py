@@ -59,10 +59,7 @@ def random_problem(seed):
     vectors = np.linalg.qr(table, mode="r").T.copy()
     prior = as_prior(list(PRIORS)[seed % len(PRIORS)])
     reduced = reduce(vectors[:-1], vectors[-1], 0.0, np.zeros(q), q - widths.sum(), n)
-    carried = reduced.kept.carry_coefficients(np.zeros(q))
-    density = prior.density(n, reduced.kept_rank)
-    space = random_space(rng, widths)
-    return make_problem(reduced.columns, reduced.response, widths, carried, space, density)
+    return make_problem(reduced, np.zeros(q), widths, random_space(rng, widths), prior)
 
 
 class Listed:

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import medianmodel as mm
 from medianmodel.search import sampled_posterior
+from medianmodel.search.local import annealing
 
 
 def together(n, p, size, seed=0, rho=0.0):
@@ -58,8 +59,12 @@ def test_a_model_that_the_sample_missed_is_an_error_and_can_be_a_start(blinkered
 def test_a_later_find_that_contradicts_the_sample_is_sampled_from(blinkered, monkeypatch):
     data, names = together(200, 60, 7)
     hidden = tuple(int(name[1:]) - 1 for name in names)
-    refine = sampled_posterior._refine
-    monkeypatch.setattr(sampled_posterior, "_refine", lambda *given: [*refine(*given), hidden])
+    anneal = sampled_posterior._Searcher.anneal
+
+    def lucky(searcher, starts, first, work):
+        return anneal(searcher, starts, first, work) + [hidden] * (first < annealing.HOT)
+
+    monkeypatch.setattr(sampled_posterior._Searcher, "anneal", lucky)
     fit = mm.select(data, "y", max_size=10, steps=5000)
     assert fit.inclusion[names].min() > 0.99 and not any("wrong" in note for note in fit.notes)
 

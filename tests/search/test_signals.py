@@ -7,22 +7,12 @@ import brute
 import numpy as np
 import pandas as pd
 import pytest
+from brute import blocks
 from numpy.testing import assert_allclose
 from scipy.linalg import orth
 
 import medianmodel as mm
 from medianmodel.search import exact_posterior, posterior
-
-
-def blocks(n, sizes, rho=0.98, others=2, slope=1.0, seed=0):
-    """Blocks of near-copies with an effect in each, and then some columns of noise."""
-    parts = [
-        brute.table(n, size, [], rho, 100 * seed + j).iloc[:, :-1] for j, size in enumerate(sizes)
-    ]
-    noise = brute.table(n, others, [], 0, 100 * seed + 99)
-    X = np.hstack([*parts, noise.iloc[:, :-1]])
-    data = pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(X.shape[1])])
-    return data.assign(y=noise.y + slope * sum(part.x1 for part in parts))
 
 
 def correlation(data, one, other, keep=(), weights=None):

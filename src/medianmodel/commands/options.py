@@ -62,7 +62,7 @@ def _shared(option: Any) -> Any:
 
 def read_arguments(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     """The table and the keyword arguments for `select`, from what `select_options` collected."""
-    from medianmodel.tables.reading import read_table
+    from medianmodel.tables.reading import read_labelled
 
     options = dict(given)
     if (options["response"] is None) == (options["formula"] is None):
@@ -73,4 +73,4 @@ def read_arguments(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any
             raise InputError(f"--g belongs to --prior g, not to {options['prior']!r}")
         options["prior"] = GPrior(g)
     reading = {name: options.pop(name) for name in READING}
-    return read_table(options.pop("file"), **reading), options
+    return read_labelled(options.pop("file"), **reading), options

@@ -9,6 +9,9 @@ import pandas as pd
 from medianmodel.checks import InputError
 from medianmodel.phrases import counted, quoted, require_known
 
+MANY_COLUMNS = 100
+"""pandas may hold each column apart, and then visits each in every call. A copy joins them."""
+
 
 def as_frame(data: Any) -> pd.DataFrame:
     """A frame with text labels. An array's columns are named x1, x2, ..."""
@@ -23,6 +26,8 @@ def as_frame(data: Any) -> pd.DataFrame:
                 data if isinstance(data, pd.DataFrame) else {key: data[key] for key in _keys(data)}
             )
             frame = pd.DataFrame(columns)
+            if frame.shape[1] > MANY_COLUMNS:
+                frame = frame.copy()
         else:
             frame = pd.DataFrame(data if isinstance(data, np.ndarray) else list(data))
             if isinstance(frame.columns, pd.RangeIndex):

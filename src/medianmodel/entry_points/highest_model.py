@@ -17,6 +17,7 @@ from medianmodel.search.bounded.tree import MOST_COLUMNS
 from medianmodel.search.core.fits import score_models
 from medianmodel.search.core.parallel import Workers, single_blas_thread
 from medianmodel.search.local import annealing
+from medianmodel.search.local.position import make_vectors
 from medianmodel.search.local.starts import starting_models
 
 MOST_STEPS = 10_000_000
@@ -85,6 +86,7 @@ def highest_model(
     workers = Workers(settings.executor, settings.progress)
     rng = np.random.default_rng(settings.seed)
     given = [] if start is None else given_starts(named, start)
+    vectors = make_vectors(problem)
     moves = annealing.Moves(swaps, greedy=method == "greedy")
 
     def search(runs: int, length: int, nodes: int) -> HighestModel:
@@ -94,13 +96,15 @@ def highest_model(
         temperatures = _temperatures(schedule, temperature, factor, steps, length)
         checks.whole("restarts × steps", runs * len(temperatures), 1, MOST_STEPS)
         starts = (given * runs)[:runs] or starting_models(problem, runs, rng)
-        models, trace = annealing.anneal(problem, starts, temperatures, moves, rng, workers)
+        models, trace = annealing.anneal(
+            problem, vectors, starts, temperatures, moves, rng, workers
+        )
         attempt = None
         if nodes:
             known = score_models(problem, [(), *models]).log_posterior.max()
             attempt = proof.prove_highest(problem, known, nodes, workers)
             models += [(), *attempt.models]
-        equals = choosing.equals_of_best(problem, models)
+        equals = choosing.equals_of_best(problem, vectors, models)
         return make_highest(named, equals, method, trace_table(named, trace, temperatures), attempt)
 
     runs, length = annealing.default_effort(problem)

@@ -95,14 +95,8 @@ def pose(design: Design, options: Options) -> NamedProblem:
             f"a model could hold {rank:,} free columns and the limit is {MAX_RANK:,}: "
             "lower max_size"
         )
-    problem = make_problem(
-        reduced.columns,
-        reduced.response,
-        widths[is_free],
-        reduced.kept.carry_coefficients((scales.column_means / scales.column_lengths)[order]),
-        space,
-        prior.density(n, reduced.kept_rank),
-    )
+    means = (scales.column_means / scales.column_lengths)[order]
+    problem = make_problem(reduced, means, widths[is_free], space, prior)
     used = np.sort(order)
     present = kept.union(free)
     gone = set(design.predictors) - present

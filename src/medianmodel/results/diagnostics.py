@@ -37,6 +37,7 @@ NO_ROOM = 1e-6  # a row whose leverage is this near 1 is fitted exactly
 # From this many columns, it is quicker to subtract a factor's means than to regress on it.
 WIDE_FACTOR = 20
 MOST_TRIED = 10  # rows or columns, where each costs more than a glance
+MANY = 200  # predictors, which nobody would check one by one
 MOST_NAMED = 3
 BLOCK_CELLS = 2**17  # which stay in the processor's cache
 
@@ -86,9 +87,11 @@ def row_notes(design: Design, fitted: Collection[str], kept: Collection[str]) ->
 
     told = []
     rows: Ints = np.empty(0, dtype=np.int64)
-    if far and far[0].gap > WILD_GAP:
-        rows = far[0].rows
-        told.append(_far_note(design, far[0]))
+    # Among very many columns some are sure to be rare, as genetic variants are, and do no harm.
+    matters = {*fitted, design.response, *design.predictors * (len(design.predictors) <= MANY)}
+    if wildest := [each for each in far if each.gap > WILD_GAP and each.name in matters]:
+        rows = wildest[0].rows
+        told.append(_far_note(design, wildest[0]))
     elif has_noise and (wild := _wild_residuals(fit)):
         rows, distance = wild
         told.append(_wild_note(design, rows, distance))

@@ -8,6 +8,7 @@ from medianmodel.notes import Note, names, note
 from medianmodel.phrases import counted, significant
 from medianmodel.priors.coefficients import Kind
 from medianmodel.results.named_problem import NamedProblem
+from medianmodel.rules import TIE
 from medianmodel.search.bounded.tree import MOST_COLUMNS
 from medianmodel.search.choosing import tied_for_best
 from medianmodel.search.core.evidence import LEAST_UNEXPLAINED
@@ -131,7 +132,7 @@ def about_the_sample(named: NamedProblem, found: Posterior) -> list[Note]:
         disputed = names((named.free[j] for j in sample.disagreeing), 5)
         consequence = f", so these results are unreliable. {remedy}"
         told.append(note("The chains disagree about ", disputed, consequence))
-    if (undecided := np.abs(found.inclusion - 0.5) < 3 * sample.error).any():
+    if (undecided := np.abs(found.inclusion - 0.5) < 3 * sample.error + TIE).any():
         can_prove = len(named.problem.columns) <= MOST_COLUMNS
         told.append(
             note(

@@ -9,8 +9,8 @@ from medianmodel.search.core.fits import fit_models, score_models
 from medianmodel.search.core.leaders import LEADERS
 from medianmodel.search.core.models import Model, pack
 from medianmodel.search.core.problem import Problem
-from medianmodel.search.local.neighbourhood import neighbours
-from medianmodel.search.local.position import make_vectors
+from medianmodel.search.local.annealing import neighbours
+from medianmodel.search.local.position import Vectors
 
 
 def most_probable(problem: Problem, models: Iterable[Model]) -> list[Model]:
@@ -34,15 +34,14 @@ def tied_for_best(problem: Problem, models: Iterable[Model]) -> list[Model]:
     return sorted((different[i] for i in tied), key=rules.tie_key)[:LEADERS]
 
 
-def equals_of_best(problem: Problem, models: Iterable[Model]) -> list[Model]:
+def equals_of_best(problem: Problem, vectors: Vectors, models: Iterable[Model]) -> list[Model]:
     """The best of the models, and those that tie it or are linked to it by ties, in tie order."""
-    vectors = make_vectors(problem)
     equals = tied_for_best(problem, models)
     seen = set[Model]()
     while equals[0] not in seen:
         seen.add(equals[0])
         best = equals[0]
-        nearby = neighbours(problem, vectors, best, swaps=True, within=1e-4)
+        nearby = list(neighbours(problem, vectors, best, swaps=True, within=1e-4))
         gaps = score_models(problem, [best, *nearby]).log_posterior
         level = np.abs(gaps[1:] - gaps[0]) <= tie_margin(problem)
         equals = tied_for_best(problem, equals + [nearby[i] for i in np.flatnonzero(level)])

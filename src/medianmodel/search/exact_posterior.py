@@ -19,8 +19,9 @@ from medianmodel.search.core.problem import Problem
 from medianmodel.search.exact.enumeration import least_risk_models, sum_models
 from medianmodel.search.exact.planning import LANE, Plan
 from medianmodel.search.local import sampling
+from medianmodel.search.local.position import make_vectors
 from medianmodel.search.local.starts import promising
-from medianmodel.search.posterior import Posterior
+from medianmodel.search.posterior import Posterior, spread_of
 from medianmodel.search.signals import Guide
 
 WORTH_A_GUIDE = 3 * 2**24 * LANE
@@ -37,7 +38,9 @@ def by_enumeration(problem: Problem, plan: Plan, workers: Workers) -> Posterior:
     sums = sum_models(problem, plan, workers, _foreseen(problem, guide) if guide else [])
     best = most_probable(problem, sums.best)
     if len(best) == LEADERS and np.ptp(score_models(problem, best).log_posterior) < 1e-6:
-        best = most_probable(problem, equals_of_best(problem, best) + best)  # ties overflowed
+        best = most_probable(
+            problem, equals_of_best(problem, make_vectors(problem), best) + best
+        )  # ties overflowed
     problem = problem.with_average(sums.moments.first)
     if guide and np.abs(guide.inclusion - sums.inclusion).max() > 3 * signals.MARGIN:
         guide = None  # it missed a peak
@@ -48,7 +51,7 @@ def by_enumeration(problem: Problem, plan: Plan, workers: Workers) -> Posterior:
         inclusion=sums.inclusion,
         sizes=sums.sizes,
         moments=sums.moments,
-        spread=_spread(problem, sums.distance, best, sums.log_mass),
+        spread=spread_of(problem, sums.moments, best, sums.log_mass),
         best=best,
         known=sums.events,
         in_doubt=sums.in_doubt,
@@ -86,22 +89,12 @@ def _by_listing(problem: Problem, plan: Plan) -> Posterior:
     )
 
 
-def _spread(problem: Problem, distance: float, best: list[Model], log_mass: float) -> float:
-    """The fits' mean squared `distance` from the response, less the average's own."""
-    unfitted = problem.response - problem.average
-    spread = distance - float(unfitted @ unfitted)
-    if spread > 1e-10 * distance**0.5:
-        return spread
-    # That is lost to rounding when one fit holds nearly all the mass. The runners-up then give it.
-    scores = score_models(problem, best)
-    return float(np.exp(scores.log_posterior - log_mass) @ scores.risk)
-
-
 def _guide(problem: Problem) -> Guide:
     """Its seed is fixed, since an exact result must not depend on one."""
     peaks = promising(problem) or [()]
-    sampled = sampling.sample(problem, peaks, _GUIDE_STEPS, np.random.default_rng(0), Workers())
-    return Guide(sampled.inclusion, sampled.draws.merged())
+    rng = np.random.default_rng(0)
+    sampled = sampling.sample(problem, make_vectors(problem), peaks, _GUIDE_STEPS, rng, Workers())
+    return Guide(sampled.estimate.inclusion, sampled.draws.merged())
 
 
 def _foreseen(problem: Problem, guide: Guide) -> list[Event]:

@@ -18,6 +18,7 @@ from medianmodel.search.core.problem import Problem
 from medianmodel.search.exact.enumeration import draw_models, sum_events
 from medianmodel.search.exact.planning import Plan
 from medianmodel.search.local import sampling
+from medianmodel.search.local.position import make_vectors
 from medianmodel.search.signals import Guide, Signal, find_signals
 
 _GUIDING_DRAWS = 2**15
@@ -83,6 +84,17 @@ class Posterior(NamedTuple):
         if self.median_will_do():
             return self.median
         return least_risk(self.problem, [*self.best, self.median])
+
+
+def spread_of(problem: Problem, moments: Moments, best: list[Model], log_mass: float) -> float:
+    """The fits' mean squared distance from the response, less the average's own."""
+    unfitted = problem.response - problem.average
+    spread = moments.distance - float(unfitted @ unfitted)
+    if spread > 1e-10 * moments.distance**0.5:
+        return spread
+    # That is lost to rounding when one fit holds nearly all the mass. The runners-up then give it.
+    scores = score_models(problem, best)
+    return float(np.exp(scores.log_posterior - log_mass) @ scores.risk)
 
 
 def probabilities(found: Posterior, events: Sequence[Event], workers: Workers) -> Floats:
@@ -170,7 +182,8 @@ def _prior_probabilities(found: Posterior, events: list[Event], workers: Workers
     no_evidence = problem.evidence.density._replace(kind=int(Kind.FIXED_G), g=0.0, scale=0.0)
     flat = problem._replace(evidence=make_evidence(no_evidence, problem.evidence.max_rank))
     if found.sample:
-        drawn = sampling.sample(flat, [()], None, np.random.default_rng(0), workers).draws.merged()
+        rng = np.random.default_rng(0)
+        drawn = sampling.sample(flat, make_vectors(flat), [()], None, rng, workers).draws.merged()
         return np.array([drawn.probability(event) for event in events])
     # A prior's weights are at most 1 each, and only their ratios to the total are wanted.
     summed = sum_events(flat, [Event(), *events], np.log(found.plan.model_count), workers)

@@ -27,7 +27,7 @@ class Proof(NamedTuple):
 
     def gap(self, score: float) -> float:
         """How much higher than this score a log posterior could be."""
-        return np.inf if self.in_doubt else max(self.ceiling - score, 0.0)
+        return np.inf if self.in_doubt else float(max(self.ceiling - score, 0.0))
 
 
 def default_budget(problem: Problem) -> int:

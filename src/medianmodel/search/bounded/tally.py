@@ -8,7 +8,7 @@ import numpy as np
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.bounded.tree import IN, States, Tree
 from medianmodel.search.core.arithmetic import exp
-from medianmodel.search.core.compiled import ZERO, kernel
+from medianmodel.search.core.compiled import NO, ZERO, kernel
 from medianmodel.search.core.evidence import Ratings, evaluate, make_ratings
 from medianmodel.search.core.leaders import LEADERS, Leaders, admit, make_leaders
 
@@ -81,7 +81,7 @@ def record(tree: Tree, tally: Tally, states: States, rank: int, unexplained: flo
     ratings = tally.ratings
     ratings.rank[0] = rank
     ratings.unexplained[0] = unexplained
-    evaluate(tree.evidence, ratings, ZERO + 1)
+    evaluate(tree.evidence, ratings, ZERO + 1, NO)
     score = ratings.log_factor[0] + tree.by_size[size] + log_odds
     floor = tally.leaders.floor
     if tally.summing:

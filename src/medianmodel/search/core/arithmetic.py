@@ -73,20 +73,19 @@ def fill(target: Any, value: Any, length: int) -> None:
 
 
 @kernel
-def pick(weights: Floats, length: int, uniform: float) -> int:
-    """The index at which the running sum of the weights passes `uniform` times their total."""
-    total = 0.0
-    for i in range(length):
-        total += weights[i]
-    left = uniform * total
+def pick(weights: Floats, length: int, target: float, open_ended: bool) -> int:
+    """The index at which the running sum of the weights passes the `target`.
+
+    If it never does, that is `length` when `open_ended`. Otherwise rounding is to blame.
+    """
     last = 0
     for i in range(length):
         if weights[i] > 0:
-            left -= weights[i]
+            target -= weights[i]
             last = i
-            if left < 0:
-                break
-    return last
+            if target < 0:
+                return last
+    return length if open_ended else last
 
 
 @kernel

@@ -1,9 +1,11 @@
 """How kernels are compiled and cached."""
 
 import inspect
+import pickle
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from medianmodel.priors import coefficients, mixtures
@@ -18,7 +21,9 @@ from medianmodel.priors import coefficients, mixtures
 F = TypeVar("F", bound=Callable[..., Any])
 
 ZERO = cast(int, np.int64(0))
-"""Numba would compile a kernel a second time for a literal 0."""
+YES = cast(bool, np.True_)
+NO = cast(bool, np.False_)
+"""Numba would compile a kernel again for each literal that it is given."""
 
 # Kernels allocate nothing. Without reference counts, threads share no cache line.
 _ALWAYS: dict[str, Any] = {
@@ -27,17 +32,29 @@ _ALWAYS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_INLINED = {"fastmath": {"contract", "reassoc", "nsz", "arcp"}, "forceinline": True}
+_FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+"""Sums may be reordered, so that they vectorise. Infinities and NaN keep their meaning."""
+
+
+class _ForgivingCache(FunctionCache):
+    """Compiles again when a file is cut short, as by a full disk or a power cut."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return FunctionCache.load_overload(self, sig, target_context)
+        except (EOFError, pickle.UnpicklingError):
+            FunctionCache.flush(self)
+            return None
 
 
 def entry(function: F) -> F:
     """For a kernel that Python calls. It is cached on disk, if there is anywhere to write."""
     # Numba's cache watches a kernel's own file only, so the name covers those that it calls into.
     function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent):x}"
-    try:
-        return _compiled(function, **_INLINED, cache=True)
-    except RuntimeError:
-        return _compiled(function, **_INLINED)
+    compiled = _compiled(function, fastmath=_FAST_MATH)
+    with suppress(RuntimeError):
+        vars(compiled)["_cache"] = _ForgivingCache(function)  # type: ignore[no-untyped-call]
+    return compiled
 
 
 def kernel(function: F) -> F:
@@ -46,7 +63,7 @@ def kernel(function: F) -> F:
     It is always inlined. A call could reach one of several copies, which round differently, and
     then the first run after compiling would not give the bits of later runs.
     """
-    return _compiled(function, **_INLINED, no_cpython_wrapper=True)
+    return _compiled(function, fastmath=_FAST_MATH, forceinline=True, no_cpython_wrapper=True)
 
 
 def strict(function: F) -> F:

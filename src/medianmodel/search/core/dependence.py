@@ -5,11 +5,13 @@ that others reproduce to within its tolerance is replaced by what they reproduce
 is exact or far from it, and the searches can tell the two apart in any order.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import eigh, eigvalsh
 from scipy.linalg.lapack import dpotrf
 
-from medianmodel.arrays import Bools, Floats
+from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.core.kept import span_of
 
 _EXAMINED = 128
@@ -19,18 +21,28 @@ _CLIFF = 100
 """Directions are lost if the singular values fall this many times at one step."""
 
 
-def settle(columns: Floats, response: Floats, tolerances: Floats, freedom: int) -> Bools:
-    """Make the near-dependences exact, in place, and say which columns take part in one.
+class Settled(NamedTuple):
+    """For each column."""
+
+    dependent: Bools
+    """Whether it takes part in a dependence."""
+    original: Ints
+    """A number that it shares with its exact copies alone."""
+
+
+def settle(columns: Floats, response: Floats, tolerances: Floats, freedom: int) -> Settled:
+    """Make the near-dependences exact, in place.
 
     The columns, each a row of the array, lie in `freedom` dimensions.
     """
     q = len(columns)
     if not q or (q <= freedom and _far_from_dependent(columns, tolerances)):
-        return np.zeros(q, dtype=bool)
+        return Settled(np.zeros(q, dtype=bool), np.arange(q))
     lengths = np.sqrt(np.einsum("ij,ij->i", columns, columns))
     dependent: Bools = lengths == 0
     lengths[dependent] = 1
-    dependent |= _settle_copies(columns, lengths, tolerances)
+    original = _settle_copies(columns, lengths, tolerances)
+    dependent |= np.bincount(original)[original] > 1
     examined = np.arange(q)
     if q > freedom:
         likeness = np.abs(columns @ response) / lengths
@@ -38,7 +50,7 @@ def settle(columns: Floats, response: Floats, tolerances: Floats, freedom: int) 
     part = columns[examined]
     dependent[examined] |= _settle_sums(part, tolerances[examined])
     columns[examined] = part
-    return dependent
+    return Settled(dependent, original)
 
 
 def _far_from_dependent(columns: Floats, tolerances: Floats) -> bool:
@@ -48,21 +60,21 @@ def _far_from_dependent(columns: Floats, tolerances: Floats) -> bool:
     return bool(dpotrf(products, overwrite_a=True)[1] == 0)
 
 
-def _settle_copies(columns: Floats, lengths: Floats, tolerances: Floats) -> Bools:
+def _settle_copies(columns: Floats, lengths: Floats, tolerances: Floats) -> Ints:
     """Copies, of either sign, are neighbours when sorted by their angle with any one direction."""
     probe = np.random.default_rng(0).normal(size=columns.shape[1])
     keys = np.abs(columns @ probe) / (lengths * np.linalg.norm(probe))
     order = np.argsort(keys, kind="stable")
     angles = (tolerances / lengths)[order]
-    copied = np.zeros(len(columns), dtype=bool)
+    original = np.arange(len(columns))
     for place in np.flatnonzero(np.diff(keys[order]) <= angles[:-1] + angles[1:]):
         first, second = order[place : place + 2]
         reproduced = columns[first] * (columns[first] @ columns[second] / lengths[first] ** 2)
         gap = reproduced - columns[second]
         if reproduced.any() and gap @ gap <= max(tolerances[first], tolerances[second]) ** 2:
             columns[second] = reproduced
-            copied[[first, second]] = True
-    return copied
+            original[second] = original[first]
+    return original
 
 
 def _settle_sums(columns: Floats, tolerances: Floats) -> Bools:

@@ -62,8 +62,8 @@ def make_ratings(count: int) -> Ratings:
 
 
 @kernel
-def evaluate(evidence: Evidence, ratings: Ratings, count: int) -> None:
-    """Rate the first `count` models."""
+def evaluate(evidence: Evidence, ratings: Ratings, count: int, with_moments: bool) -> None:
+    """Rate the first `count` models. A mixture is quicker if the moments are not wanted."""
     density = evidence.density
     kind = density.kind
     n = density.n
@@ -92,8 +92,9 @@ def evaluate(evidence: Evidence, ratings: Ratings, count: int) -> None:
         signal = log_factor
         for i in range(count):
             signal[i] = 1 + n * (1 / floored(unexplained[i]) - 1)
-        table = evidence.table
-        mixture_table.look_up(density, table, rank, count, signal, shrinkage, shrinkage_squared)
+        mixture_table.look_up(
+            density, evidence.table, rank, count, signal, shrinkage, shrinkage_squared, with_moments
+        )
     else:
         raise NotImplementedError
 

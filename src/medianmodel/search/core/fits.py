@@ -7,7 +7,7 @@ import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.core.arithmetic import copy, dot
-from medianmodel.search.core.compiled import ZERO, entry
+from medianmodel.search.core.compiled import YES, ZERO, entry
 from medianmodel.search.core.evidence import (
     Evidence,
     Ratings,
@@ -17,7 +17,7 @@ from medianmodel.search.core.evidence import (
     spread,
 )
 from medianmodel.search.core.models import Model, pack, sum_over_members, unpack
-from medianmodel.search.core.problem import Problem
+from medianmodel.search.core.problem import Problem, from_response
 from medianmodel.search.core.tableau import include
 
 _BATCH = 2048
@@ -64,6 +64,8 @@ class Moments(NamedTuple):
     """Of their squares."""
     noise: float
     """Of σ²."""
+    distance: float
+    """Of a model's fit's squared distance from the response."""
 
 
 def score_models(problem: Problem, models: Sequence[Model] | Ints) -> Scores:
@@ -89,7 +91,7 @@ def average_moments(problem: Problem, packed: Ints, weights: Floats) -> Moments:
     """The moments over models whose weights sum to 1."""
     first, second = np.zeros((2, problem.terms))
     carried = len(problem.carried.base)
-    noise = 0.0
+    noise = distance = 0.0
     for rows, fits in in_batches(problem, packed):
         by_first = weights[rows] * fits.ratings.shrinkage
         by_second = weights[rows] * fits.ratings.shrinkage_squared
@@ -105,7 +107,9 @@ def average_moments(problem: Problem, packed: Ints, weights: Floats) -> Moments:
         first += np.bincount(term, by_first[model] * estimate, len(first))
         second += np.bincount(term, squares, len(second))
         noise += float(weights[rows] @ fits.noise)
-    return Moments(first, second, noise)
+        _, unexplained, _, shrinkage, _ = fits.ratings
+        distance += float(weights[rows] @ from_response(unexplained, shrinkage))
+    return Moments(first, second, noise, distance)
 
 
 def in_batches(problem: Problem, packed: Ints) -> Iterator[tuple[slice, Fits]]:
@@ -244,7 +248,7 @@ def _fit(
 @entry
 def rate(evidence: Evidence, ratings: Ratings, spreads: Floats, noises: Floats) -> None:
     """Complete the ratings, and as many of the `Fits`' spreads and noises as there is room for."""
-    evaluate(evidence, ratings, len(ratings.rank))
+    evaluate(evidence, ratings, len(ratings.rank), YES)
     for m in range(len(spreads)):
         rank = ratings.rank[m]
         unexplained = ratings.unexplained[m]

@@ -49,6 +49,7 @@ def look_up(
     signal: Floats,
     shrinkage: Floats,
     shrinkage_squared: Floats,
+    with_moments: bool,
 ) -> None:
     """Replace the first `count` models' signals by log Bayes factors, and fill the moments."""
     done = 0
@@ -58,20 +59,22 @@ def look_up(
         x = (bits - (piece << _PIECE_SHIFT)) * _PIECE_SCALE - 1
         terms = table[np.uint64(np.int32(rank[done])), np.uint64(piece - _FIRST_PIECE)]
         log_factor = terms[0]
-        first = terms[1]
-        second = terms[2]
+        first = terms[1] if with_moments else 0.0
+        second = terms[2] if with_moments else 0.0
         for power in range(1, TERMS):
             log_factor = log_factor * x + terms[3 * power]
-            first = first * x + terms[3 * power + 1]
-            second = second * x + terms[3 * power + 2]
+            if with_moments:
+                first = first * x + terms[3 * power + 1]
+                second = second * x + terms[3 * power + 2]
         # Threads may fill one piece at once: they write the same bits, and a gap reads as NaN.
         if math.isnan(log_factor + first + second):
             _fill(density, rank[done], piece, terms, table[0, :0])
-        else:
-            signal[done] = log_factor
+            continue
+        signal[done] = log_factor
+        if with_moments:
             shrinkage[done] = first
             shrinkage_squared[done] = second
-            done += 1
+        done += 1
 
 
 @strict

@@ -1,17 +1,18 @@
 """What every search works on: the data reduced to a small matrix, and the two priors."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from medianmodel.arrays import Floats, Ints
-from medianmodel.priors.coefficients import Density
+from medianmodel.priors.coefficients import Prior
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.evidence import Evidence, make_evidence
 from medianmodel.search.core.kept import Carried, Span, span_of
 from medianmodel.search.core.model_space import HEADROOM, ModelSpace
 from medianmodel.search.core.models import Model
+from medianmodel.search.core.reduction import Reduced
 
 RESPONSE = -2
 AVERAGE = -1
@@ -46,6 +47,8 @@ class Problem(NamedTuple):
     """(r,)"""
     starts: Ints
     """(p + 1,): predictor j has columns starts[j]:starts[j + 1]."""
+    original: Ints
+    """(q,): a number that each column shares with its exact copies alone."""
     carried: Carried
     """The intercept, and then the independent kept coefficients."""
     space: ModelSpace
@@ -112,6 +115,7 @@ class Problem(NamedTuple):
         return self._replace(
             columns=self.columns[columns],
             starts=np.cumsum([0, *self.widths[list(predictors)]]),
+            original=self.original[columns],
             carried=self.carried._replace(multiples=self.carried.multiples[columns]),
             space=self.space.restricted_to(predictors),
             spans={},
@@ -135,20 +139,18 @@ def most_columns(widths: Ints, space: ModelSpace) -> int:
 
 
 def make_problem(
-    columns: Floats,
-    response: Floats,
-    widths: Ints,
-    carried: Carried,
-    space: ModelSpace,
-    density: Density,
+    reduced: Reduced, means: Floats, widths: Ints, space: ModelSpace, prior: Prior
 ) -> Problem:
-    """`widths` are the numbers of columns of the free predictors."""
+    """`means` are of the kept and then the free columns, and `widths` of the free predictors."""
+    response = reduced.response
+    density = prior.density(reduced.kept.n, reduced.kept_rank)
     max_rank = min(most_columns(widths, space), len(response))
     return Problem(
-        columns=columns,
+        columns=reduced.columns,
         response=response,
         starts=np.append(0, np.cumsum(widths)),
-        carried=carried,
+        original=reduced.original,
+        carried=reduced.kept.carry_coefficients(means),
         space=space,
         evidence=make_evidence(density, max_rank + HEADROOM),
         average=np.zeros(len(response)),
@@ -160,6 +162,11 @@ def inflation(columns: Floats) -> Floats:
     """For each row, 1 / its squared residual on all the others. Above 1e20 means dependent."""
     left, lengths, _ = np.linalg.svd(columns, full_matrices=False)
     return np.asarray((left**2 / (lengths**2 + 1e-24)).sum(axis=1))
+
+
+def from_response(unexplained: Any, shrinkage: Any) -> Any:
+    """‖shrinkage·Py - y‖², for one model or an array of them."""
+    return unexplained + (1 - shrinkage) * (1 - shrinkage) * (1 - unexplained)
 
 
 @kernel

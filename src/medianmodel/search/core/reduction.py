@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.arrays import Bools, Floats
+from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.rules import RANK_TOLERANCE
 from medianmodel.search.core.dependence import lost_directions, settle
 from medianmodel.search.core.kept import Kept, span_of
@@ -24,6 +24,8 @@ class Reduced(NamedTuple):
     """How many more directions had been regressed out beforehand."""
     dependent: Bools
     """Which of the kept and then the free columns take part in a dependence."""
+    original: Ints
+    """(q,): a number that each column shares with its exact copies alone."""
 
     @property
     def kept_rank(self) -> int:
@@ -33,6 +35,7 @@ class Reduced(NamedTuple):
         """With only these of the free columns."""
         return self._replace(
             columns=self.columns[chosen],
+            original=self.original[chosen],
             kept=self.kept._replace(columns=self.kept.columns[chosen]),
             dependent=self.dependent[np.append(np.ones(self.kept.width, dtype=bool), chosen)],
         )
@@ -50,7 +53,7 @@ def reduce(
     independent, basis, inverse = span_of(columns[:width], tolerances[:width])
     dependent = np.zeros(len(columns), dtype=bool)
     if len(independent) < width:
-        dependent[:width] = settle(columns[:width], response, tolerances[:width], width)
+        dependent[:width] = settle(columns[:width], response, tolerances[:width], width).dependent
     free = columns[width:]
     coordinates = free @ basis
     along = response @ basis
@@ -72,7 +75,7 @@ def reduce(
         rotated = np.linalg.qr(np.vstack([free, response]).T, mode="r")
         free = np.ascontiguousarray(np.asarray(rotated).T[:-1])
         response = np.asarray(rotated)[:, -1]
-    dependent[width:] = settle(free, response, tolerances[width:], n - known - lost)
+    dependent[width:], original = settle(free, response, tolerances[width:], n - known - lost)
     length = max(float(np.linalg.norm(response)), np.finfo(float).eps)
     kept = Kept(width, independent, inverse, coordinates, along / length, mean / length, n)
-    return Reduced(free, response / length, length, kept, lost, dependent)
+    return Reduced(free, response / length, length, kept, lost, dependent, original)

@@ -18,6 +18,7 @@ from medianmodel.rules import RANK_TOLERANCE
 from medianmodel.search.core.arithmetic import add_scaled, dot, exp, fill
 from medianmodel.search.core.compiled import kernel
 from medianmodel.search.core.evidence import LEAST_UNEXPLAINED, Ratings, spread
+from medianmodel.search.core.problem import from_response
 
 NARROWEST = 4
 WIDEST = 12
@@ -28,6 +29,8 @@ LANE_SIZES = np.bitwise_count(np.arange(2**WIDEST)).astype(np.int64)
 
 _RUN = 64
 """Neighbouring lanes that are summed side by side."""
+
+_from_response = kernel(from_response)
 
 
 class Block(NamedTuple):
@@ -152,8 +155,7 @@ def weigh(
         left = unexplained[lane]
         spreads[lane] = spread(density, rank[lane], left, first[lane], second[lane])
         noise += spread(density, rank[lane], left, weight[lane], first[lane])
-        shrunk = 1 - shrinkage[lane]
-        distance += weight[lane] * (left + shrunk * shrunk * (1 - left))
+        distance += weight[lane] * _from_response(left, shrinkage[lane])
     return noise, distance
 
 

@@ -35,8 +35,6 @@ class Sums(NamedTuple):
     inclusion: Floats
     sizes: Floats
     moments: Moments
-    distance: float
-    """The mean squared distance of a model's fit from the response."""
     best: list[Model]
     events: dict[Event, float]
     """The probabilities of those that were watched."""
@@ -61,13 +59,13 @@ def sum_models(
         first=totals.first[places],
         second=totals.second[places],
         noise=float(totals.noise[0]),
+        distance=float(totals.distance[0]),
     )
     return Sums(
         log_mass=log_mass,
         inclusion=totals.inclusion[np.argsort(plan.order)].clip(0, 1),
         sizes=totals.sizes,
         moments=moments,
-        distance=float(totals.distance[0]),
         best=_renumbered(best, plan),
         events=dict(zip(events, totals.events.clip(0, 1).tolist(), strict=True)),
         in_doubt=bool(totals.doubt[0]),

@@ -10,7 +10,7 @@ import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.search.core.arithmetic import copy, dot
-from medianmodel.search.core.compiled import ZERO, entry, kernel
+from medianmodel.search.core.compiled import YES, ZERO, entry, kernel
 from medianmodel.search.core.evidence import Evidence, evaluate
 from medianmodel.search.core.leaders import Leaders
 from medianmodel.search.core.model_space import ModelSpace, can_enter
@@ -179,7 +179,7 @@ def _walk(
             rank = lineage.slots[size] - lineage.slots[0]
             for lane in range(count):
                 block.ratings.rank[lane] = np.int32(rank + LANE_SIZES[lane])
-            evaluate(evidence, block.ratings, count)
+            evaluate(evidence, block.ratings, count, YES)
             if goal == RISK:
                 goals.key_by_risk(block, count, outline.target)
             else:

@@ -4,7 +4,6 @@ A neighbour j of model i is proposed with probability π_j / Z_i, and accepted w
 min(1, (π_j / π_i)^(1/T)). The answer is the best model scored, whether or not it was visited.
 """
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,27 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medianmodel.arrays import Floats, Ints
-from medianmodel.search.core.arithmetic import exp, pick
-from medianmodel.search.core.compiled import entry, kernel
+from medianmodel.arrays import Floats
 from medianmodel.search.core.models import Model, unpack
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.core.problem import Problem
-from medianmodel.search.local.neighbourhood import NONE, Chain, advance, make_chain, move_of
-from medianmodel.search.local.position import Vectors, make_vectors
-
-TRACE = np.dtype(
-    [
-        ("dropped", np.int64),  # the proposal, with -1 for no predictor
-        ("added", np.int64),
-        ("accepted", np.bool_),
-        ("size", np.int64),  # of the model after the step
-        ("score", np.float64),
-        ("best", np.float64),  # of the run so far
-        ("scored", np.int64),  # how many models the step scored
-    ],
-    align=True,
-)
+from medianmodel.search.local.chain import TRACE, make_walker, walk
+from medianmodel.search.local.position import Vectors
 
 HOT = 10.0
 COOLING = 0.01
@@ -44,7 +28,6 @@ class Moves(NamedTuple):
 
     swaps: bool = True
     greedy: bool = False
-    by_risk: bool = False
 
 
 class Annealed(NamedTuple):
@@ -68,6 +51,7 @@ def cooling(steps: int, first: float = HOT) -> Floats:
 
 def anneal(
     problem: Problem,
+    vectors: Vectors,
     starts: Sequence[Model],
     temperatures: Floats,
     moves: Moves,
@@ -82,7 +66,6 @@ def anneal(
     current = list(starts)
     models = list(starts)
     best = np.full(runs, -np.inf)
-    vectors = make_vectors(problem)
     # Runs advance in stretches that are short enough to interrupt.
     length = max(10**8 // _work(problem), 20)
     with workers.bar("Annealing", runs * steps, "steps") as bar:
@@ -100,6 +83,23 @@ def anneal(
     return Annealed(models, trace)
 
 
+def neighbours(
+    problem: Problem, vectors: Vectors, model: Model, swaps: bool, within: float = np.inf
+) -> dict[Model, float]:
+    """The allowed models one move away whose log posterior is `within` so much of the model's.
+
+    Each comes with that difference.
+    """
+    walker = make_walker(problem, np.empty((0, 2)), annealing=True, swaps=swaps)
+    _, scores = walk(problem, vectors, model, walker)
+    rises = scores[:, :-1] - scores[0, -1]
+    turns, flipped = np.nonzero(np.abs(rises) < within)
+    return {
+        tuple(sorted({j, *model[turn - 1 : turn]}.symmetric_difference(model))): rises[turn, j]
+        for turn, j in zip(turns.tolist(), flipped.tolist(), strict=True)
+    }
+
+
 def _work(problem: Problem) -> int:
     """A measure of the cost of a step. A group costs as the square of its width."""
     return int(((problem.widths**2).sum() + 2) * len(problem.response))
@@ -114,71 +114,7 @@ def _stretch(
 ) -> tuple[Model, Model, NDArray[Any]]:
     """The model reached, the best one scored, and the trace."""
     start, uniforms = job
-    chain = make_chain(problem, vectors, start, moves.swaps, moves.by_risk)
-    weights = np.empty(len(chain.neighbourhood.scores))
-    best = np.empty(problem.space.max_size + 1, np.int64)
-    trace = np.zeros(len(temperatures), TRACE)
-    # Copies, since arrays that a cluster delivers can be read-only, which would compile anew.
-    _run(chain, moves.greedy, temperatures.copy(), uniforms.copy(), weights, best, trace)
-    return chain.position.model(), unpack(best[None])[0], trace
-
-
-@entry
-def _run(
-    chain: Chain,
-    greedy: bool,
-    temperatures: Floats,
-    uniforms: Floats,
-    weights: Floats,
-    best: Ints,
-    trace: NDArray[Any],
-) -> None:
-    """Write the `best` model and the `trace`. `weights` is scratch, for the proposal."""
-    position = chain.position
-    scores = chain.neighbourhood.scores
-    p = len(position.inside)
-    record = -np.inf
-    dropped = added = NONE
-    count = top = p
-    moved = True
-    for step in range(len(temperatures) + 1):
-        if moved:
-            count = advance(chain, dropped, added, step == 0)
-        if step == len(temperatures):
-            break
-        row = trace[step]
-        if moved:
-            top = p
-            peak = scores[p] + 1e-10  # so that rounding never passes for a gain
-            for number in range(count):
-                if scores[number] > peak:
-                    top = number
-                    peak = scores[number]
-            allowed = 0
-            for number in range(count):
-                weights[number] = exp(scores[number] - peak)
-                allowed += scores[number] > -np.inf
-            row["scored"] = allowed
-            if scores[top] > record:
-                record = scores[top]
-                _write_model(position.members, position.state["size"], position.inside, top, best)
-        number = top if greedy else pick(weights, count, uniforms[step, 0])
-        rise = scores[number] - scores[p]
-        accepted = rise >= 0 or math.log(uniforms[step, 1]) * temperatures[step] < rise
-        dropped, added = move_of(position.members, position.inside, number)
-        moved = accepted and number != p
-        row["dropped"] = dropped
-        row["added"] = added
-        row["accepted"] = accepted
-        row["size"] = position.state["size"] + moved * ((added >= 0) - (dropped >= 0))
-        row["score"] = scores[number if moved else p]
-        row["best"] = record
-
-
-@kernel
-def _write_model(members: Ints, size: int, inside: Ints, number: int, model: Ints) -> None:
-    """The model that a move leads to, with -1 in the unused places."""
-    dropped, added = move_of(members, inside, number)
-    model[0] = added
-    for i in range(len(model) - 1):
-        model[i + 1] = members[i] if i < size and members[i] != dropped else NONE
+    walker = make_walker(problem, uniforms, annealing=True, length=len(uniforms), **moves._asdict())
+    walker = walker._replace(temperatures=temperatures.copy(), trace=np.zeros(len(uniforms), TRACE))
+    reached, _ = walk(problem, vectors, start, walker)
+    return reached, unpack(walker.notepad[None])[0], walker.trace

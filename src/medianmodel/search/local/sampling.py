@@ -1,9 +1,17 @@
-"""The weighted tempered Gibbs sampler of Zanella and Roberts (2019), Rao-Blackwellised.
+"""Samples models by a process in continuous time, which has three kinds of event.
 
-Each step flips one predictor, favouring those whose present state is improbable. That carries the
-chain between correlated predictors, and a weight on each step corrects for it. Now and then the
-chain also proposes a *jump*: to flip all the predictors in which two known peaks differ. That lets
-it weigh peaks that no path of probable models joins.
+- A *flip* adds or drops one predictor. Tempered flips favour the predictors whose present state is
+  improbable, which carries a chain over low ground (Zanella and Roberts, 2019).
+- A *sweep* takes the members in random order, and draws each one's replacement from all the
+  predictors at once. That crosses a block of near-copies in one step.
+- A *jump* proposes to flip all the predictors in which two known peaks differ. That weighs peaks
+  that no path of probable models joins.
+
+Each leaves the posterior as it is, so any rates will do. A visit is weighted by its mean length.
+
+There are two estimates of an inclusion probability. The flips give the predictor's probability
+given all the others. A sweep gives its share of each base's turn, summed over the bases, which
+does not depend on which near-copy happens to be in. The estimate with the smaller errors is used.
 """
 
 import math
@@ -13,15 +21,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
-from medianmodel.search.core.arithmetic import add_scaled, copy, exp, pick
-from medianmodel.search.core.compiled import ZERO, entry, kernel
-from medianmodel.search.core.leaders import write_model
-from medianmodel.search.core.model_space import ModelSpace, can_enter
-from medianmodel.search.core.models import Model, Weighted, distinct, stack, trimmed
+from medianmodel.search.core.models import Model, Weighted, distinct, stack
 from medianmodel.search.core.parallel import Workers
 from medianmodel.search.core.problem import Problem
-from medianmodel.search.local.neighbourhood import NONE, Chain, advance, make_chain, move_of
-from medianmodel.search.local.position import MOST_STORED, Vectors, make_vectors
+from medianmodel.search.local.chain import make_walker, walk
+from medianmodel.search.local.position import MOST_STORED, Vectors
 
 CHAINS = 8
 BATCHES = 8
@@ -30,13 +34,19 @@ BATCHES = 8
 ENOUGH = 0.0025
 """Unless its steps are given, the sampler stops once every stated error is below this."""
 
-EXPLORATION = 2.0
-"""The rate of flips spread evenly over the predictors, beside about 2 for each likely one."""
+DRAWS = 2**16
+"""At most so many whole models are kept from the first batches. Later ones give ever fewer."""
 
-DRAWS = 2**15
-"""About how many whole models are kept from the first batches. Later ones give ever fewer."""
+_LEAST_WORK = 10**8
+_LEAST_STEPS = (2**13, 2**16)
+"""Its errors are believed only after so many nanoseconds, within this range of steps."""
 
-JUMP_EVERY = 100
+_WORK_PER_CELL = 800
+_MOST_WORK = (1.5e9, 8e9)
+"""It stops anyway after so many nanoseconds for each number in the problem, within this range."""
+
+_LONGEST_STRETCH = 10**8
+"""The nanoseconds for which a chain may run before it can be interrupted."""
 
 
 class Draws(NamedTuple):
@@ -44,6 +54,7 @@ class Draws(NamedTuple):
 
     models: Ints
     weights: Floats
+    log_posterior: Floats
     chains: Ints
 
     def merged(self) -> Weighted:
@@ -52,35 +63,29 @@ class Draws(NamedTuple):
         return Weighted(models, np.bincount(place, self.weights) / self.weights.sum())
 
 
-class Sampled(NamedTuple):
-    """Estimated inclusion probabilities, and draws of whole models."""
+class Estimate(NamedTuple):
+    """Of the inclusion probabilities."""
 
     inclusion: Floats
     error: Floats
     disagree: Bools
     """The predictors on which the chains differ by more than their batches can explain."""
+
+
+class Sampled(NamedTuple):
+    estimate: Estimate
     draws: Draws
     steps: int
 
 
-class Job(NamedTuple):
-    """Take `length` steps from `start`, and keep the model at every `spacing` steps."""
+class _Job(NamedTuple):
+    """Take `length` steps from `start`, and keep the model at every `spacing` visits."""
 
+    chain: int
     start: Model
     length: int
     spacing: int
     rng: np.random.Generator
-
-
-class Stretch(NamedTuple):
-    """What one chain did in a time that is short enough to interrupt."""
-
-    reached: Model
-    inclusion: Floats
-    """Summed over its steps, by their weights."""
-    weight: float
-    models: Ints
-    weights: Floats
 
 
 def step_cost(problem: Problem, typical: Model) -> float:
@@ -89,48 +94,53 @@ def step_cost(problem: Problem, typical: Model) -> float:
     width = (problem.widths**2).sum() / q
     rank = problem.widths[list(typical)].sum() + 2 * width
     groups = (problem.widths[problem.widths > 1] ** 2).sum() * (rank + width) / 4
-    products = q * r / 4 if q > MOST_STORED else 0
-    return float(300 + 12 * problem.p + width * rank * (q / 4 + r) + groups + products)
-
-
-def step_limit(problem: Problem, typical: Model) -> int:
-    """The most steps over all chains, by default: those that take about three CPU seconds."""
-    return int(np.clip(3e9 / step_cost(problem, typical), 2**15, 2**22))
+    # About one step in ten brings in a column whose products were not stored.
+    unstored = q * r / 30 if q * q > MOST_STORED else 0
+    return float(200 + 8 * problem.p + width * rank * (q + r) / 2 + groups + unstored)
 
 
 def sample(
     problem: Problem,
+    vectors: Vectors,
     peaks: list[Model],
     steps: int | None,
     rng: np.random.Generator,
     workers: Workers,
-    jumps: bool = True,
 ) -> Sampled:
     """Start the chains on the `peaks` in turn, the best first, and take about `steps` in all."""
-    limit = steps or step_limit(problem, peaks[0])
-    least = steps or min(max(2**16, 500 * problem.p), limit // 4)
+    cost = step_cost(problem, peaks[0])
+    most_work = np.clip(_WORK_PER_CELL * problem.columns.size, *_MOST_WORK)
+    least = steps or int(
+        min(np.clip(_LEAST_WORK / cost, *_LEAST_STEPS), most_work / cost / 2 + 1000)
+    )
     length = math.ceil(least / (CHAINS * BATCHES))
-    longest_stretch = math.ceil(1e8 / step_cost(problem, peaks[0]))
-    work = partial(_stretch, problem, make_vectors(problem), _jumps(problem, peaks * jumps))
+    longest_stretch = math.ceil(_LONGEST_STRETCH / cost)
+    work = partial(_stretch, problem, vectors, _jumps(problem, peaks))
     current = [peaks[chain % len(peaks)] for chain in range(CHAINS)]
     draws: list[Draws] = []
 
     def run_batch(spacing: int) -> Floats:
-        """For each chain, the sums for the predictors and then the total weight."""
-        sums = np.zeros((CHAINS, problem.p + 1))
+        """[estimate, chain]: the sums for the predictors, and then the total weight."""
+        sums = np.zeros((2, CHAINS, problem.p + 1))
         for start in range(0, length, longest_stretch):
             stretch = min(longest_stretch, length - start)
-            jobs = [Job(model, stretch, spacing, rng.spawn(1)[0]) for model in current]
-            for chain, done in enumerate(workers.in_order(work, jobs)):
-                current[chain] = done.reached
-                sums[chain] += np.append(done.inclusion, done.weight)
-                draws.append(Draws(done.models, done.weights, np.full(len(done.weights), chain)))
+            jobs = [_Job(*job, stretch, spacing, rng.spawn(1)[0]) for job in enumerate(current)]
+            for chain, (reached, own_sums, drawn) in enumerate(workers.in_order(work, jobs)):
+                current[chain] = reached
+                sums[:, chain] += own_sums
+                draws.append(drawn)
             bar.update(CHAINS * stretch)
         return sums
 
+    def step_limit() -> int:
+        typical = np.mean([step_cost(problem, model) for model in current])
+        return steps or int(most_work / typical)
+
+    limit = step_limit()
     with workers.bar("Sampling", limit + CHAINS * length, "steps") as bar:
         run_batch(length)
         draws.clear()
+        limit = step_limit()
         batches: list[Floats] = []
         taken = 0
         while True:
@@ -141,12 +151,11 @@ def sample(
                 batches = [batches[i] + batches[i + 1] for i in range(0, len(batches), 2)]
                 length *= 2
             if len(batches) >= BATCHES:
-                inclusion, error, disagree = _estimate(np.stack(batches, axis=1))
-                if error.max() < ENOUGH or taken + CHAINS * length > limit:
+                estimate = _better_estimate(np.stack(batches, axis=2))
+                if estimate.error.max() < ENOUGH or taken + CHAINS * length > limit:
                     break
-    models, weights, chains = zip(*draws, strict=True)
-    together = Draws(stack(models), np.concatenate(weights), np.concatenate(chains))
-    return Sampled(inclusion, error, disagree, together, taken)
+    models, *others = zip(*draws, strict=True)
+    return Sampled(estimate, Draws(stack(models), *map(np.concatenate, others)), taken)
 
 
 def _jumps(problem: Problem, peaks: list[Model]) -> Ints:
@@ -156,7 +165,14 @@ def _jumps(problem: Problem, peaks: list[Model]) -> Ints:
     return np.array(far, dtype=np.int64).reshape(len(far), problem.p)
 
 
-def _estimate(batches: Floats) -> tuple[Floats, Floats, Bools]:
+def _better_estimate(batches: Floats) -> Estimate:
+    """From the flips or from the sweeps, unless those are too few for their errors to be known."""
+    by_flips, by_sweeps = batches
+    usable = [by_flips, by_sweeps] if by_sweeps[..., -1].mean() >= 2 else [by_flips]
+    return min(map(_estimate, usable), key=lambda estimate: estimate.error.max())
+
+
+def _estimate(batches: Floats) -> Estimate:
     """A ratio estimate, with its error from the batches, or from the chains if they disagree."""
     sums = batches[..., :-1]
     mass = batches[..., -1:]
@@ -164,143 +180,28 @@ def _estimate(batches: Floats) -> tuple[Floats, Floats, Bools]:
     gaps = (sums - inclusion * mass) / mass.mean()
     by_batch = gaps.reshape(mass.size, -1).var(axis=0, ddof=1) / mass.size
     by_chain = gaps.mean(axis=1).var(axis=0, ddof=1) / CHAINS
-    disagree = (by_chain > 4 * by_batch) & (by_chain > 0.005**2)
-    # A weighted mean of probabilities can pass 1 by rounding alone.
-    return np.minimum(inclusion, 1), np.sqrt(np.where(disagree, by_chain, by_batch)), disagree
+    disagree = (by_chain > 4 * by_batch) & (by_chain > (2 * ENOUGH) ** 2)
+    error = np.sqrt(np.where(disagree, by_chain, by_batch))
+    return Estimate(np.minimum(inclusion, 1), error, disagree)
 
 
-def _stretch(problem: Problem, vectors: Vectors, jumps: Ints, job: Job) -> Stretch:
-    start, length, spacing, rng = job
-    chain = make_chain(problem, vectors, start, swaps=False)
-    first = int(rng.integers(spacing))
-    inclusion = np.zeros(problem.p)
-    weights = np.empty(length)
-    models = np.empty((len(weights[first::spacing]), problem.space.max_size), np.int64)
-    _run(
-        chain,
-        jumps.copy(),
-        rng.random(length),
-        rng.random((length // JUMP_EVERY + 1, 2)),
-        (first, spacing),
-        Flips(np.empty(problem.p), np.empty(problem.p), np.empty(problem.p, np.int64)),
-        np.empty_like(chain.position.members),
-        inclusion,
-        weights,
-        models,
+def _stretch(
+    problem: Problem, vectors: Vectors, jumps: Ints, job: _Job
+) -> tuple[Model, Floats, Draws]:
+    """The model that one chain reaches, its sums, and its draws."""
+    chain, start, length, spacing, rng = job
+    max_size = problem.space.max_size
+    settings = {"length": length, "spacing": spacing, "wait": rng.integers(spacing)}
+    most = length // spacing + 1
+    walker = make_walker(problem, rng.random((length + max_size, 2)), **settings)
+    walker = walker._replace(
+        jumps=jumps.copy(),
+        sums=np.zeros((2, problem.p + 1)),
+        drawn=np.empty(most * max_size, np.int64),
+        draws=np.empty((most, 3)),
     )
-    drawn = spacing * weights[first::spacing]
-    return Stretch(chain.position.model(), inclusion, weights.sum(), trimmed(models), drawn)
-
-
-class Flips(NamedTuple):
-    """For each predictor, at the present model."""
-
-    rates: Floats
-    """In proportion to the chance that it is flipped next."""
-    conditional: Floats
-    """The probability that it is in, given all the others."""
-    proposed: Ints
-    """1 if it is in the model that a jump proposes."""
-
-
-@entry
-def _run(
-    chain: Chain,
-    jumps: Ints,
-    uniforms: Floats,
-    jump_uniforms: Floats,
-    recorded: tuple[int, int],
-    flips: Flips,
-    left_behind: Ints,
-    inclusion: Floats,
-    weights: Floats,
-    models: Ints,
-) -> None:
-    """Fill the last three. `recorded` is the first step whose model is kept, and their spacing.
-
-    While a jump is on trial, `left_behind` holds the members to go back to.
-    """
-    position = chain.position
-    state = position.state
-    next_recorded, spacing = recorded
-    dropped = added = NONE
-    old_size = step = ZERO
-    afresh = step == 0
-    may_jump = on_trial = False
-    threshold = 0.0
-    while True:
-        advance(chain, dropped, added, afresh)
-        if step == len(uniforms):
-            return
-        weight, log_flow = _rate_flips(chain.neighbourhood.scores, position.inside, flips)
-        dropped = added = NONE
-        afresh = on_trial and not log_flow > threshold
-        on_trial = False
-        if afresh:
-            state["size"] = old_size
-            copy(position.members, left_behind, old_size)
-            continue
-        if may_jump:
-            # Metropolis's rule for the law that the steps follow: probability times total rate.
-            may_jump = False
-            which = jump_uniforms[step // JUMP_EVERY, 0]
-            chance = jump_uniforms[step // JUMP_EVERY, 1]
-            jump = jumps[np.int64(which * len(jumps))]
-            if _lands(chain.rules.space, position.inside, jump, flips.proposed):
-                threshold = log_flow + math.log(chance)
-                old_size = state["size"]
-                copy(left_behind, position.members, old_size)
-                state["size"] = _list_members(flips.proposed, position.members)
-                afresh = on_trial = True
-                continue
-        weights[step] = weight
-        add_scaled(inclusion, weight, flips.conditional, len(inclusion))
-        if step == next_recorded:
-            write_model(models[step // spacing], position.members, state["size"])
-            next_recorded += spacing
-        number = pick(flips.rates, len(inclusion), uniforms[step])
-        dropped, added = move_of(position.members, position.inside, number)
-        may_jump = len(jumps) > 0 and step % JUMP_EVERY == 0
-        step += 1
-
-
-@kernel
-def _rate_flips(scores: Floats, inside: Ints, flips: Flips) -> tuple[float, float]:
-    """Fill `flips`. Returns the step's weight, and the log of its probability over that."""
-    rates, conditional, _ = flips
-    p = len(inside)
-    peak = scores[p]
-    for j in range(p):
-        peak = scores[j] if scores[j] > peak else peak
-    here = exp(scores[p] - peak)
-    total = 0.0
-    for j in range(p):
-        there = exp(scores[j] - peak)
-        included = here if inside[j] else there
-        conditional[j] = included / (here + there + 1e-300)
-        rates[j] = included + EXPLORATION / p * (here + there) if scores[j] > -np.inf else 0.0
-        total += rates[j]
-    return here / total, peak + math.log(total)
-
-
-@kernel
-def _lands(space: ModelSpace, inside: Ints, jump: Ints, proposed: Ints) -> bool:
-    """Write where a jump leads, and say whether that model is allowed."""
-    size = 0
-    for j in range(len(inside)):
-        proposed[j] = inside[j] ^ jump[j]
-        size += proposed[j] * space.costs[j]
-    for j in range(len(inside)):
-        if proposed[j] and not can_enter(space.need_starts, space.needs, proposed, j):
-            return False
-    return size <= space.budget
-
-
-@kernel
-def _list_members(inside: Ints, members: Ints) -> int:
-    size = 0
-    for j in range(len(inside)):
-        if inside[j]:
-            members[size] = j
-            size += 1
-    return size
+    reached, _ = walk(problem, vectors, start, walker)
+    sizes, weights, log_posterior = walker.draws[: walker.own["draws"]].T
+    models = np.full((len(sizes), int(sizes.max(initial=0))), -1)
+    models[np.arange(models.shape[1]) < sizes[:, None]] = walker.drawn[: walker.own["written"]]
+    return reached, walker.sums, Draws(models, weights, log_posterior, np.full(len(sizes), chain))
