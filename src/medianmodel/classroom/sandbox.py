@@ -31,6 +31,12 @@ MOST_PRINTED = 100_000
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "NBGRADER_EXECUTION": "autograde"}
 
 
+# Nobody debugs a submission here, and loading the debugger is a tenth of its time.
+_LAUNCH = (
+    "import runpy, sys; sys.modules['debugpy'] = None; "
+    "runpy.run_module('ipykernel_launcher', run_name='__main__')"
+)
+
 KERNEL_SETTINGS = Path("/proc/sys")
 _APPARMOR_REMEDY = (
     "Give bubblewrap a profile: echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) "
@@ -157,8 +163,8 @@ class Sandbox(Execute):  # type: ignore[misc]
         transport = "ipc" if self.required else "tcp"
         self.km = AsyncKernelManager(transport=transport, connection_file=connection, log=self.log)
         spec: Any = self.km.kernel_spec
-        spec.argv = [sys.executable, "-m", "ipykernel_launcher", "-f", connection]
-        spec.argv += ["--ext", running.__name__]
+        spec.argv = [sys.executable, "-c", _LAUNCH, "-f", connection, "--ext", running.__name__]
+        spec.argv += ["--HistoryManager.enabled=False"]
         if self.required:
             spec.argv = _bubblewrap(self.scratch, self.course, self.trusted) + spec.argv
             spec.interrupt_mode = "message"  # a signal would kill bubblewrap
