@@ -8,9 +8,9 @@ import pandas as pd
 from measuring import finish, report, simulated, timed
 
 import medianmodel as mm
-from medianmodel.entry_points.options import Options
-from medianmodel.entry_points.preparing import prepare
-from medianmodel.search.exact.planning import plan_enumeration
+from medianmodel.selector.options import Options
+from medianmodel.selector.preparing import prepare
+from medianmodel.selector.search.exact.planning import plan_enumeration
 
 
 def with_groups(data, count, levels):

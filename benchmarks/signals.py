@@ -13,7 +13,7 @@ import pandas as pd
 from measuring import in_new_process, r_output, report, run_parts, simulated, timed
 
 import medianmodel as mm
-from medianmodel.search import exact_posterior
+from medianmodel.selector.search import exact_posterior
 from medianmodel.studies.genotypes import genotypes
 
 EFFECTS = [1, 2, 3, 4, 5]

@@ -13,15 +13,15 @@ from tiny_book import ROOT
 import medianmodel as mm
 from medianmodel import api, rules
 from medianmodel.commands.select import select as command
-from medianmodel.entry_points import highest_model as highest
 from medianmodel.priors.coefficients import PRIORS
 from medianmodel.priors.models import MODEL_PRIORS
-from medianmodel.results import model_choice, summary
-from medianmodel.search import posterior
-from medianmodel.search.bounded import proof
-from medianmodel.search.core import kept, leaders
-from medianmodel.search.local import sampling
-from medianmodel.tables import limits
+from medianmodel.selector import highest_model as highest
+from medianmodel.selector.results import model_choice, summary
+from medianmodel.selector.search import posterior
+from medianmodel.selector.search.bounded import proof
+from medianmodel.selector.search.core import kept, leaders
+from medianmodel.selector.search.local import sampling
+from medianmodel.selector.tables import limits
 
 HOWTO, API = ((ROOT / "book" / name).read_text("utf-8") for name in ("howto.md", "api.md"))
 
@@ -109,8 +109,8 @@ def test_enumeration_starts_at_the_stated_size(method, pattern, monkeypatch):
 
         monkeypatch.setattr(where, search)
 
-    stop("medianmodel.search.posterior.by_enumeration")
-    stop("medianmodel.entry_points.select.by_sampling")
+    stop("medianmodel.selector.search.posterior.by_enumeration")
+    stop("medianmodel.selector.select.by_sampling")
     most = int(re.search(pattern, HOWTO)[1])
     with pytest.raises(StopIteration, match="by_enumeration"):
         mm.select(*noise(100, most), method=method)

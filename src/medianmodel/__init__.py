@@ -20,7 +20,7 @@ _HOMES = {
         "ZellnerSiow",
     ],
     "priors.models": ["Bernoulli", "BetaBinomial", "Uniform"],
-    "tables.reading": ["read_table"],
+    "selector.tables.reading": ["read_table"],
     "api": [
         "FittedModel",
         "HighestModel",

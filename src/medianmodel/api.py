@@ -2,9 +2,6 @@
 
 from medianmodel.checks import InputError
 from medianmodel.datasets import load
-from medianmodel.entry_points.highest_model import highest_model
-from medianmodel.entry_points.median_model import median_model
-from medianmodel.entry_points.select import select
 from medianmodel.priors.coefficients import (
     BIC,
     EmpiricalBayes,
@@ -15,11 +12,14 @@ from medianmodel.priors.coefficients import (
     ZellnerSiow,
 )
 from medianmodel.priors.models import Bernoulli, BetaBinomial, Uniform
-from medianmodel.results.best_found import HighestModel
-from medianmodel.results.fitted_model import FittedModel
-from medianmodel.results.median_bounds import MedianModel
-from medianmodel.results.model_choice import Selection
-from medianmodel.tables.reading import read_table
+from medianmodel.selector.highest_model import highest_model
+from medianmodel.selector.median_model import median_model
+from medianmodel.selector.results.best_found import HighestModel
+from medianmodel.selector.results.fitted_model import FittedModel
+from medianmodel.selector.results.median_bounds import MedianModel
+from medianmodel.selector.results.selection import Selection
+from medianmodel.selector.select import select
+from medianmodel.selector.tables.reading import read_table
 
 __all__ = [
     "BIC",

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from medianmodel import checks
 from medianmodel.arrays import Floats
-from medianmodel.entry_points.select import select
-from medianmodel.tables.limits import MIN_ROWS
+from medianmodel.selector.select import select
+from medianmodel.selector.tables.limits import MIN_ROWS
 
 
 class MedianModelRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -101,7 +101,7 @@ from numba.core.dispatcher import Dispatcher
 
 entries = {
     value
-    for name, module in list(sys.modules.items()) if name.startswith("medianmodel.search")
+    for name, module in list(sys.modules.items()) if name.startswith("medianmodel.selector.search")
     for value in vars(module).values()
     if isinstance(value, Dispatcher) and not value.targetoptions.get("no_cpython_wrapper")
 }

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from medianmodel.checks import InputError
-from medianmodel.entry_points.options import METHODS, READING, Options
 from medianmodel.priors.coefficients import GPrior
+from medianmodel.selector.options import METHODS, READING, Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ def _shared(option: Any) -> Any:
 
 def read_arguments(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     """The table and the keyword arguments for `select`, from what `select_options` collected."""
-    from medianmodel.tables.reading import read_labelled
+    from medianmodel.selector.tables.reading import read_labelled
 
     options = dict(given)
     if (options["response"] is None) == (options["formula"] is None):

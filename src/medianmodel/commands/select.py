@@ -13,7 +13,7 @@ from medianmodel.commands.options import read_arguments, select_options
 def select(as_json: bool, **given: Any) -> None:
     """Choose a model for the table in FILE, which is CSV, TSV, Excel, Stata or Parquet."""
     table, options = read_arguments(given)
-    from medianmodel.entry_points.select import select as choose
+    from medianmodel.selector.select import select as choose
 
     fit = choose(table, **options)
     click.echo(fit.to_json() if as_json else repr(fit))

@@ -2,9 +2,9 @@
 
 from medianmodel.report.analysis import Analysis
 from medianmodel.report.wording import escaped, names, one_of, percentage, probability
-from medianmodel.results.model_choice import Selection
-from medianmodel.results.summary import MOST_NAMES, MOST_SETS
-from medianmodel.search.signals import LEVEL
+from medianmodel.selector.results.selection import Selection
+from medianmodel.selector.results.summary import MOST_NAMES, MOST_SETS
+from medianmodel.selector.search.signals import LEVEL
 
 
 def advice(analysis: Analysis) -> list[str]:

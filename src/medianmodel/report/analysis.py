@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from medianmodel.arrays import Floats
-from medianmodel.design.design import Design
-from medianmodel.entry_points.options import Options, check_method
-from medianmodel.entry_points.preparing import prepare, read_design
-from medianmodel.entry_points.select import select
-from medianmodel.results.model_choice import Selection
-from medianmodel.search.exact.planning import QUICK, plan_enumeration
+from medianmodel.selector.design.design import DesignMatrix
+from medianmodel.selector.options import Options, check_method
+from medianmodel.selector.preparing import prepare, read_design
+from medianmodel.selector.results.selection import Selection
+from medianmodel.selector.search.exact.planning import QUICK, plan_enumeration
+from medianmodel.selector.select import select
 
 # That of 26 predictors. A report needs a second pass over the models, and shows only two decimals.
 MOST_WORK = QUICK // 16
@@ -24,7 +24,7 @@ class Analysis:
     """A `Selection`, which holds no rows, beside its design and its residuals."""
 
     fit: Selection
-    design: Design
+    design: DesignMatrix
     fitted: Floats  # by the average of all the models
     residuals: Floats  # scaled to a row of the mean weight, so that they share one variance
 

@@ -21,7 +21,7 @@ from medianmodel.report import figures, prose, sensitivity, tables
 from medianmodel.report.advice import advice
 from medianmodel.report.analysis import analyse, is_slow_to_enumerate
 from medianmodel.report.wording import markdown
-from medianmodel.results.plots import narrow
+from medianmodel.selector.results.plots import narrow
 
 PLOTS = ("signals", "coefficients", "risk", "models", "sizes")
 LONGEST_WORD = 22  # in a name; a phone has no room for more beside a table's numbers

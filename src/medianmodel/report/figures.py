@@ -14,8 +14,8 @@ from medianmodel.arrays import Ints
 from medianmodel.plots.style import GREY, WIDTH, styled
 from medianmodel.report.analysis import Analysis
 from medianmodel.report.wording import number
-from medianmodel.results.model_choice import Selection
-from medianmodel.results.summary import ONLY_FOUND
+from medianmodel.selector.results.selection import Selection
+from medianmodel.selector.results.summary import ONLY_FOUND
 
 MOST_POINTS = 600
 EXTREME_POINTS = 20

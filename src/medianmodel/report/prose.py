@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from medianmodel.phrases import code, counted
 from medianmodel.report.analysis import Analysis
 from medianmodel.report.wording import changes, escaped, names, number
-from medianmodel.results.model_choice import Selection
-from medianmodel.results.summary import ONLY_FOUND
+from medianmodel.selector.results.selection import Selection
+from medianmodel.selector.results.summary import ONLY_FOUND
 
 
 def about_the_data(analysis: Analysis, source: str) -> str:

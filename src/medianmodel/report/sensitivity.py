@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from medianmodel.entry_points.select import select
 from medianmodel.phrases import code, listed
 from medianmodel.priors.coefficients import PRIORS, as_prior
 from medianmodel.report.figures import Picture
 from medianmodel.report.tables import Table, shown_rows
 from medianmodel.report.wording import changes, names, number
-from medianmodel.results.model_choice import Selection
-from medianmodel.results.plots import draw_sensitivity
+from medianmodel.selector.results.plots import draw_sensitivity
+from medianmodel.selector.results.selection import Selection
+from medianmodel.selector.select import select
 
 Fits = Mapping[str, Selection]
 RULES = {"Recommended": "recommended", "MPM": "median", "HPM": "highest", "Optimal": "optimal"}

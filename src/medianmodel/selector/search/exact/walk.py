@@ -1,0 +1,306 @@
+"""Visits every allowed model of one piece of the model space, depth first.
+
+A model's children add one later predictor, so each predictor must come after all that it needs.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from medianmodel.arrays import Bools, Floats, Ints
+from medianmodel.selector.search.core.arithmetic import copy, dot
+from medianmodel.selector.search.core.compiled import YES, ZERO, entry, kernel
+from medianmodel.selector.search.core.evidence import Evidence, evaluate
+from medianmodel.selector.search.core.leaders import Leaders
+from medianmodel.selector.search.core.model_space import ModelSpace, can_enter
+from medianmodel.selector.search.core.models import Event, Model
+from medianmodel.selector.search.core.problem import AVERAGE, RESPONSE, Problem, Target
+from medianmodel.selector.search.core.tableau import first_tableau, include
+from medianmodel.selector.search.exact import block as blocks
+from medianmodel.selector.search.exact import goals
+from medianmodel.selector.search.exact.block import LANE_SIZES, Block
+from medianmodel.selector.search.exact.goals import (
+    DRAW,
+    RISK,
+    SUM,
+    Drawing,
+    Totals,
+    Watched,
+    raise_peak,
+)
+
+MOST_BARRED = 5
+"""A block is not worth scoring when heredity bars more of its predictors than this."""
+
+
+class Piece(NamedTuple):
+    """The descendants of `prefix` whose next predictor is in start:stop, and itself if stop = p."""
+
+    prefix: Model
+    start: int
+    stop: int
+
+
+class Outline(NamedTuple):
+    """What all the walks over one problem share. The last `width` predictors are the block."""
+
+    root: Floats
+    """The tableau of the smallest model."""
+    starts: Ints
+    r: int
+    width: int
+    lane_priors: Floats
+    """[size of lane 0, lane]: the log prior, but for the log odds of those outside the block."""
+    most_inflation: float
+    target: Target
+    watched: Watched
+
+
+class Lineage(NamedTuple):
+    """The models from the root to the current one. Entry i belongs to the one of size i."""
+
+    tableaux: Floats
+    diagonals: Floats
+    slots: Ints
+    members: Ints
+    rooms: Ints
+    """What is left of the budget."""
+    stops: Ints
+    """Where its children end."""
+    owners: Ints
+    """The column behind each slot of the current model. The carried terms count up to -1."""
+    inside: Ints
+    """(p,): 1 for a member of the current model."""
+
+
+def make_outline(problem: Problem, width: int, events: Sequence[Event] = ()) -> Outline:
+    """Prepare to walk, with the last `width` predictors as the block."""
+    tableau = first_tableau(problem)
+    spare = problem.free_rank
+    space = problem.space
+    sizes = np.arange(space.max_size + 1)[:, None] + LANE_SIZES[: 2**width]
+    return Outline(
+        root=np.hstack([tableau, np.zeros((len(tableau), spare + 1))]),
+        starts=problem.starts,
+        r=len(problem.response),
+        width=width,
+        lane_priors=space.by_size[sizes] + blocks.by_lane(space.log_odds[problem.p - width :]),
+        most_inflation=blocks.greatest_inflation(problem.evidence.n),
+        target=problem.target,
+        watched=goals.watch(events),
+    )
+
+
+def walk(
+    problem: Problem,
+    outline: Outline,
+    piece: Piece,
+    goal: int,
+    totals: Totals,
+    leaders: Leaders,
+    drawing: Drawing,
+) -> int:
+    """Offer a piece's models to those of the last three that the goal uses.
+
+    Returns the number of visits, in which a whole block counts as one.
+    """
+    depth = problem.space.max_size + 1
+    carried = len(problem.carried.base)
+    lineage = Lineage(
+        tableaux=np.empty((depth, *outline.root.shape)),
+        diagonals=np.zeros((depth, carried + problem.free_rank)),
+        slots=np.full(depth, carried),
+        members=np.zeros(depth + outline.width, np.int64),
+        rooms=np.full(depth, problem.space.budget),
+        stops=np.zeros(depth, np.int64),
+        owners=np.arange(-carried, problem.free_rank),
+        inside=np.zeros(problem.p, np.int64),
+    )
+    lineage.members[: len(piece.prefix)] = piece.prefix
+    block = blocks.make_block(outline.width)
+    span = (len(piece.prefix), int(piece.start), int(piece.stop))
+    space = problem.space
+    return _walk(
+        outline, space, problem.evidence, lineage, block, span, goal, totals, leaders, drawing
+    )
+
+
+@entry
+def _walk(
+    outline: Outline,
+    space: ModelSpace,
+    evidence: Evidence,
+    lineage: Lineage,
+    block: Block,
+    span: tuple[int, int, int],
+    goal: int,
+    totals: Totals,
+    leaders: Leaders,
+    drawing: Drawing,
+) -> int:
+    """Go down to a piece's prefix, and then visit each of its models on arriving there.
+
+    Args:
+        outline: The problem's tableau, and what else never changes.
+        space: Which models are allowed, and their prior.
+        evidence: The prior on the coefficients.
+        lineage: Scratch, whose `members` start with the prefix.
+        block: Scratch for the lanes.
+        span: The length of the prefix, and the piece's `start` and `stop`.
+        goal: `SUM`, `RISK` or `DRAW`. One kernel serves all three, so that it compiles once.
+        totals: Added to, if the goal is `SUM`.
+        leaders: The best models, by probability under `SUM` and by risk under `RISK`.
+        drawing: Filled, if the goal is `DRAW`.
+    """
+    base, start, stop = span
+    inside = lineage.inside
+    p = len(inside)
+    keys = block.ratings.log_factor
+    size = visits = ZERO
+    candidate = start
+    arrived = True
+    while True:
+        tableau = lineage.tableaux[size] if size else outline.root
+        if arrived and size == base:
+            candidate = start
+        if size < base:
+            candidate = lineage.members[size]
+        elif arrived and size == base and stop < p:
+            lineage.stops[size] = stop
+        elif (
+            arrived
+            and goal == RISK
+            and goals.is_hopeless(tableau, outline.r, outline.target, leaders)
+        ):
+            lineage.stops[size] = 0
+        elif arrived:
+            visits += 1
+            rows = tableau[RESPONSE - block.width :]
+            first_in_block = p - block.width
+            barred = _barred(space, inside, block.width)
+            room = lineage.rooms[size]
+            whole = _fit_lanes(outline, block, rows, candidate, room, barred, goal)
+            lineage.stops[size] = first_in_block if whole else p
+            count = 1 << block.width if whole else 1
+            rank = lineage.slots[size] - lineage.slots[0]
+            for lane in range(count):
+                block.ratings.rank[lane] = np.int32(rank + LANE_SIZES[lane])
+            evaluate(evidence, block.ratings, count, YES)
+            if goal == RISK:
+                goals.key_by_risk(block, count, outline.target)
+            else:
+                priors = outline.lane_priors[size]
+                goals.key_by_posterior(keys, count, priors, space.log_odds, lineage.members, size)
+            for lane in range(count if barred else 0):
+                keys[lane] = -np.inf if lane & barred else keys[lane]
+            for lane in range(count if room < block.width else 0):
+                keys[lane] = keys[lane] if LANE_SIZES[lane] <= room else -np.inf
+            if goal == DRAW:
+                goals.draw(drawing, keys, count, lineage.members, size, first_in_block)
+            else:
+                best = goals.offer(leaders, keys, count, lineage.members, size, first_in_block)
+            if goal == SUM:
+                raise_peak(totals.peak, totals.everything, best)
+                noise, distance = blocks.weigh(block, keys, count, evidence.density, totals.peak[0])
+                totals.noise[0] += noise
+                totals.distance[0] += distance
+                in_lanes = first_in_block if whole else p
+                goals.add_events(
+                    outline.watched, block.weight, count, inside, in_lanes, totals.events
+                )
+                _add_to_totals(totals, block, whole, rows, outline.r, lineage, size)
+
+        stop_here = lineage.stops[size] if size < space.max_size else 0
+        while size >= base and candidate < stop_here:
+            affordable = space.costs[candidate] <= lineage.rooms[size]
+            if affordable and can_enter(space.need_starts, space.needs, inside, candidate):
+                break
+            candidate += 1
+        arrived = size < base or candidate < stop_here
+        if arrived:
+            _descend(tableau, outline.starts, outline.r, lineage, size, candidate, totals.doubt)
+            lineage.rooms[size + 1] = lineage.rooms[size] - space.costs[candidate]
+            size += 1
+        elif size == base:
+            return visits
+        else:
+            size -= 1
+            candidate = lineage.members[size]
+            lineage.inside[candidate] = 0
+        candidate += 1
+
+
+@kernel
+def _barred(space: ModelSpace, inside: Ints, width: int) -> int:
+    """The bits of the block's predictors whose needs are not met."""
+    barred = 0
+    for d in range(width if len(space.needs) else 0):
+        if not can_enter(space.need_starts, space.needs, inside, len(inside) - width + d):
+            barred |= 1 << d
+    return barred
+
+
+@kernel
+def _fit_lanes(
+    outline: Outline, block: Block, rows: Floats, candidate: int, room: int, barred: int, goal: int
+) -> bool:
+    """Fit the whole block if that is worthwhile and safe, and otherwise lane 0 alone."""
+    width = block.width
+    untouched = candidate < len(outline.starts) - width
+    worthwhile = width > 0 and untouched and room >= 3 and LANE_SIZES[barred] <= MOST_BARRED
+    if worthwhile and blocks.load(
+        block.products, block.inverse, rows, outline.r, outline.most_inflation
+    ):
+        blocks.expand(block.products, width, width + 1 + (goal == RISK))
+        return True
+    block.products[width, width, 0] = dot(rows[RESPONSE], rows[RESPONSE], outline.r)
+    block.products[width, width + 1, 0] = dot(rows[RESPONSE], rows[AVERAGE], outline.r)
+    return False
+
+
+@kernel
+def _descend(
+    tableau: Floats, starts: Ints, r: int, lineage: Lineage, size: int, predictor: int, doubt: Bools
+) -> None:
+    """Add a predictor to the model of this size, whose tableau is given."""
+    first = starts[predictor]
+    last = starts[predictor + 1]
+    # A model at the size limit has no children, so needs only the last two rows.
+    rest = last if size + 2 < len(lineage.slots) else starts[-1]
+    slots = lineage.slots[size]
+    diagonal = lineage.diagonals[size + 1]
+    copy(diagonal, lineage.diagonals[size], slots)
+    child = lineage.tableaux[size + 1]
+    rows = (first, last, rest)
+    carried = lineage.slots[0]
+    slots = include(tableau, child, diagonal, lineage.owners, doubt, rows, r, carried, slots)
+    lineage.slots[size + 1] = slots
+    lineage.members[size] = predictor
+    lineage.inside[predictor] = 1
+
+
+@kernel
+def _add_to_totals(
+    totals: Totals, block: Block, whole: bool, rows: Floats, r: int, lineage: Lineage, size: int
+) -> None:
+    """Add the weighed lanes: all of them, or lane 0 alone."""
+    width = block.width
+    moments = block.moments
+    if whole:
+        blocks.add_sizes(block.weight, block.by_size, width, totals.sizes[size:])
+        blocks.fold(block.products, moments, block.weight, block.spread, totals.inclusion[-width:])
+        for d in range(width):
+            totals.first[d - width] -= moments[d, width + 1, 0]
+            totals.second[d - width] += moments[d, d, 0]
+    else:
+        totals.sizes[size] += block.weight[0]
+    start = ZERO if whole else width
+    blocks.gather(moments, block.folded, start)
+    for slot in range(lineage.slots[size]):
+        first, second = blocks.slot_moments(block.folded, rows, r + slot, start)
+        term = lineage.slots[0] + lineage.owners[slot]
+        totals.first[term] += first
+        totals.second[term] += second + block.spread[0] * lineage.diagonals[size, slot]
+    for i in range(size):
+        totals.inclusion[lineage.members[i]] += block.weight[0]

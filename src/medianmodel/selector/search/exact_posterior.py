@@ -1,0 +1,113 @@
+"""The exact posterior: by a fit of each model if they are few, and otherwise by two walks."""
+
+import numpy as np
+
+from medianmodel import rules
+from medianmodel.selector.search import signals
+from medianmodel.selector.search.choosing import (
+    equals_of_best,
+    least_risk,
+    most_probable,
+    tie_margin,
+    without_idle,
+)
+from medianmodel.selector.search.core.fits import average_moments, score_models
+from medianmodel.selector.search.core.leaders import LEADERS
+from medianmodel.selector.search.core.models import Event, Model, Weighted, unpack
+from medianmodel.selector.search.core.parallel import Workers
+from medianmodel.selector.search.core.problem import Problem
+from medianmodel.selector.search.exact.enumeration import least_risk_models, sum_models
+from medianmodel.selector.search.exact.planning import LANE, Plan
+from medianmodel.selector.search.local import sampling
+from medianmodel.selector.search.local.position import make_vectors
+from medianmodel.selector.search.local.starts import promising
+from medianmodel.selector.search.posterior import Posterior, spread_of
+from medianmodel.selector.search.signals import Guide
+
+WORTH_A_GUIDE = 3 * 2**24 * LANE
+"""From about 26 predictors on, a short sample costs far less than one more pass would."""
+
+_GUIDE_STEPS = 2**15
+"""They take a few hundredths of a second, and leave errors well within the signals' margin."""
+
+
+def by_enumeration(problem: Problem, plan: Plan, workers: Workers) -> Posterior:
+    """The optimal model needs the average, and so a second pass."""
+    if plan.listed:
+        return _by_listing(problem, plan)
+    guide = _guide(problem) if plan.cost > WORTH_A_GUIDE and signals.could_split(problem) else None
+    sums = sum_models(problem, plan, workers, _foreseen(problem, guide) if guide else [])
+    best = most_probable(problem, sums.best)
+    if len(best) == LEADERS and np.ptp(score_models(problem, best).log_posterior) < 1e-6:
+        best = most_probable(
+            problem, equals_of_best(problem, make_vectors(problem), best) + best
+        )  # ties overflowed
+    problem = problem.with_average(sums.moments.first)
+    if guide and np.abs(guide.inclusion - sums.inclusion).max() > 3 * signals.MARGIN:
+        guide = None  # it missed a peak
+    found = Posterior(
+        problem=problem,
+        plan=plan,
+        log_mass=sums.log_mass,
+        inclusion=sums.inclusion,
+        sizes=sums.sizes,
+        moments=sums.moments,
+        spread=spread_of(problem, sums.moments, best, sums.log_mass),
+        best=best,
+        known=sums.events,
+        in_doubt=sums.in_doubt,
+        guide=guide,
+    )
+    known = [*best, found.median]
+    risk = score_models(problem, [least_risk(problem, known)]).risk[0]
+    rivals = least_risk_models(problem, plan, risk, workers)
+    return found._replace(optimal=without_idle(problem, least_risk(problem, known + rivals)))
+
+
+def _by_listing(problem: Problem, plan: Plan) -> Posterior:
+    models = problem.space.every_model()
+    scores = score_models(problem, models)
+    log_posterior = scores.log_posterior
+    weights = np.exp(log_posterior - log_posterior.max())
+    listed = Weighted(models, weights / weights.sum())
+    moments = average_moments(problem, *listed)
+    problem = problem.with_average(moments.first)
+    lowest = np.sort(log_posterior)[-LEADERS:][0] - tie_margin(problem)
+    risks = score_models(problem, models).risk
+    return Posterior(
+        problem=problem,
+        plan=plan,
+        log_mass=float(log_posterior.max() + np.log(weights.sum())),
+        inclusion=listed.inclusion(problem.p).clip(max=1),
+        sizes=listed.sizes(problem.space.max_size),
+        moments=moments,
+        spread=float(listed.weights @ risks),
+        best=most_probable(problem, unpack(models[log_posterior >= lowest])),
+        known={},
+        in_doubt=scores.in_doubt,
+        optimal=least_risk(problem, unpack(models[rules.optimal(risks)])),
+        listed=listed,
+    )
+
+
+def _guide(problem: Problem) -> Guide:
+    """Its seed is fixed, since an exact result must not depend on one."""
+    peaks = promising(problem) or [()]
+    rng = np.random.default_rng(0)
+    sampled = sampling.sample(problem, make_vectors(problem), peaks, _GUIDE_STEPS, rng, Workers())
+    return Guide(sampled.estimate.inclusion, sampled.draws.merged())
+
+
+def _foreseen(problem: Problem, guide: Guide) -> list[Event]:
+    """What the search for signals will ask, whichever way the guide has erred."""
+    asked: set[Event] = set()
+    for error in (-signals.MARGIN, 0.0, signals.MARGIN):
+
+        def at_least_one(group: Model, error: float = error) -> float:
+            event = Event(lacks=group)
+            asked.add(event)
+            return 1 - guide.drawn.probability(event) + error
+
+        inclusion = (guide.inclusion + error / 2 * (guide.inclusion > 0.5)).clip(0, 1)
+        signals.find_signals(problem, inclusion, lambda: guide, at_least_one, signals.LEVEL)
+    return sorted(event for event in asked if len(event.lacks) > 1)

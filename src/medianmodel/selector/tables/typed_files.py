@@ -1,0 +1,103 @@
+"""Stata and Parquet files, which store their columns' names and types."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from medianmodel.checks import InputError
+from medianmodel.notes import Note
+from medianmodel.phrases import quoted
+from medianmodel.selector.tables.cells import tidy
+from medianmodel.selector.tables.layout import DATA_ROW, as_row_names
+
+# For each labelled column, the number behind each label that occurs.
+ValueLabels = dict[str, dict[str, int]]
+VALUE_LABELS = "medianmodel value labels"
+
+
+def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
+    """A column is a group only if all its values have labels. One label may just mark a ceiling."""
+    reader: Any
+    with _explained("Stata's"), pd.read_stata(io.BytesIO(raw), iterator=True) as reader:
+        table = _numbered(reader.read(convert_categoricals=False))
+        label_sets = reader.value_labels()
+        # Columns can share a set of labels, and pandas tells which they use in no public way.
+        set_names = dict(zip(table.columns, reader._lbllist, strict=True))
+        described = reader.variable_labels()
+    found: ValueLabels = {}
+    for name, set_name in set_names.items():
+        if set_name in label_sets and (codes := _codes(table[name], label_sets[set_name])):
+            found[name] = codes
+            if len(codes) == table[name].nunique():
+                table[name] = pd.Categorical(table[name]).rename_categories(
+                    {code: text for text, code in codes.items()}
+                )
+    told = []
+    if "index" in table.columns[:1] and not described["index"] and _is_pandas_index(table["index"]):
+        index = table.pop("index")
+        if not np.array_equal(index, np.arange(len(index))):
+            table.index, remark = as_row_names(index, "the column 'index'")
+            told.append(remark)
+    if found:
+        table.attrs[VALUE_LABELS] = found
+    return table, told
+
+
+def value_labels(table: object) -> ValueLabels:
+    """Those of the Stata file that this table was read from, if it was."""
+    return dict(table.attrs.get(VALUE_LABELS, {})) if isinstance(table, pd.DataFrame) else {}
+
+
+def read_parquet(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
+    """An index that has a name was a column once, and becomes one again."""
+    with _explained("Parquet"):
+        table = pd.read_parquet(io.BytesIO(raw))
+    for name in reversed([name for name in table.index.names if name is not None]):
+        table = table.reset_index(name, drop=name in table.columns)
+    return (_numbered(table) if table.index.equals(pd.RangeIndex(len(table))) else table), []
+
+
+TYPED_READERS: dict[str, Callable[[bytes], tuple[pd.DataFrame, list[Note]]]] = {
+    ".dta": read_stata,
+    ".parquet": read_parquet,
+}
+
+
+@contextmanager
+def _explained(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InputError("reading Parquet needs another package: pip install pyarrow") from error
+    except Exception as error:  # a damaged file fails in many ways
+        raise InputError(f"it cannot be read in {kind} format: {quoted(error)}") from error
+
+
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name=DATA_ROW))
+
+
+def _codes(column: "pd.Series[Any]", labels: dict[Any, str]) -> dict[str, int]:
+    """In rising order. Numbers that share a label stay apart, as they do in Stata."""
+    present = set(column.dropna().unique().tolist())
+    texts = {int(code): tidy(labels[code]) for code in sorted(labels) if code in present}
+    counts = Counter(texts.values())
+    return {
+        text if counts[text] == 1 else f"{text} ({code})": code
+        for code, text in texts.items()
+        if text
+    }
+
+
+def _is_pandas_index(column: "pd.Series[Any]") -> bool:
+    """Different labels or whole numbers, or the row numbers of tables that were stacked."""
+    if column.dtype.kind not in "iu":
+        return column.dtype.kind == "O" and column.is_unique
+    return column.is_unique or bool(
+        ((column == 0) | (column.diff() == 1)).all() and column.max() > 1
+    )
