@@ -17,9 +17,9 @@ from medianmodel.priors.coefficients import PRIORS
 from medianmodel.priors.models import MODEL_PRIORS
 from medianmodel.selector import highest_model as highest
 from medianmodel.selector.results import model_choice, summary
-from medianmodel.selector.search import posterior
-from medianmodel.selector.search.bounded import proof
-from medianmodel.selector.search.core import kept, leaders
+from medianmodel.selector.search import signals
+from medianmodel.selector.search.bounded import tree
+from medianmodel.selector.search.core import leaders
 from medianmodel.selector.search.local import sampling
 from medianmodel.selector.tables import limits
 
@@ -85,14 +85,14 @@ def test_the_limits_are_the_constants():
     stated = {what: int(limit.replace(",", "")) for what, limit in table("What").items()}
     del stated["Predictors to enumerate, with no size limit"]  # the next test holds this
     assert stated == {
-        "Fewest rows": limits.MIN_ROWS,
+        "Fewest rows, beyond the kept columns": limits.MIN_ROWS,
         "Rows": limits.MAX_ROWS,
         "Columns": limits.MAX_COLUMNS,
         "Rows × columns": limits.MAX_CELLS,
         "Bytes in a file": limits.MAX_FILE_BYTES,
         "Bytes in a workbook, unpacked": limits.MAX_WORKBOOK_BYTES,
-        "Columns in one model": limits.MAX_RANK,
-        "Columns for a proof, besides the kept": proof.MOST_COLUMNS,
+        "Free columns in one model": limits.MAX_RANK,
+        "Columns for a proof, besides the kept": tree.MOST_COLUMNS,
         "Annealing steps, over all restarts": highest.MOST_STEPS,
         "Models in `all_models`": model_choice.MOST_LISTED,
     }
@@ -109,7 +109,7 @@ def test_enumeration_starts_at_the_stated_size(method, pattern, monkeypatch):
 
         monkeypatch.setattr(where, search)
 
-    stop("medianmodel.selector.search.posterior.by_enumeration")
+    stop("medianmodel.selector.select.by_enumeration")
     stop("medianmodel.selector.select.by_sampling")
     most = int(re.search(pattern, HOWTO)[1])
     with pytest.raises(StopIteration, match="by_enumeration"):
@@ -121,12 +121,12 @@ def test_enumeration_starts_at_the_stated_size(method, pattern, monkeypatch):
 @pytest.mark.parametrize(
     "phrase",
     [
-        f"within {kept.RANK_TOLERANCE:g} of its centred length",
+        f"within {rules.RANK_TOLERANCE:g} of its centred length",
         f"within a relative {rules.TIE:g} are equal",
-        f"correlation of at least {posterior.CORRELATED}",
+        f"correlation of at least {signals.LEAST_CORRELATION}",
         f"runs {sampling.CHAINS} chains",
         f"error is below {sampling.ENOUGH}",
-        f"More than {summary.WIDE} predictors are listed",
+        f"With more than {summary.WIDE} free predictors",
         f"at most the best {leaders.LEADERS}.",
     ],
 )

@@ -9,6 +9,7 @@ import pandas as pd
 from medianmodel.phrases import code, listed, significant
 from medianmodel.report.wording import names, number, with_minus
 from medianmodel.selector.results import summary
+from medianmodel.selector.results.fitted_model import FittedModel
 from medianmodel.selector.results.selection import Selection
 
 MOST_ROWS = 100  # for free predictors
@@ -55,7 +56,7 @@ def models(fit: Selection) -> Table:
     every = pd.DataFrame(
         {"model": rule, "predictors": len(model.variables)}
         | {name: getattr(model, name) for name in numbers}
-        for rule, model in summary.compared(fit).items()
+        for rule, model in _every_model(fit).items()
     )
     return Table(worth.rename(columns=_capital), caption, every)
 
@@ -92,7 +93,7 @@ def coefficients(fit: Selection) -> Table:
 
 def single_models(fit: Selection) -> Table:
     """The coefficients with which each single model predicts."""
-    compared = summary.compared(fit)
+    compared = _every_model(fit)
     means = {_capital(rule): model.coefficients["mean"] for rule, model in compared.items()}
     every = pd.DataFrame(means).reindex(fit.coefficients.index).dropna(how="all")
     held = {name for model in compared.values() for name in model.variables}.difference(fit.kept)
@@ -131,6 +132,10 @@ def shown_rows(fit: Selection, free: list[str]) -> tuple[list[str], dict[str, in
 
     rows = rows_of(fit.kept) + rows_of(free)[:MOST_ROWS]
     return rows, {name: width for name, width in wide.items() if name in rows}
+
+
+def _every_model(fit: Selection) -> dict[str, FittedModel]:
+    return {"recommended": fit.recommended, **summary.three_models(fit)}
 
 
 def _row_label(name: str, wide: dict[str, int]) -> str:

@@ -131,7 +131,7 @@ def tables(fit: Choice) -> tuple[pd.DataFrame, pd.DataFrame]:
             "risk": significant(model.risk or 0.0, 3),
             "risk / optimal": _ratio(model.risk or 0.0, least),
         }
-        for label, model in compared(fit).items()
+        for label, model in _compared(fit).items()
     }
     rows = [_row(fit, name) for name in _row_names(fit)]
     # A wide table has no rows for the predictors that only the optimal model holds.
@@ -201,7 +201,7 @@ def _named(predictors: Sequence[str], most: int) -> str:
     return listed(predictors, most, printable)
 
 
-def compared(fit: Choice) -> dict[str, FittedModel]:
+def _compared(fit: Choice) -> dict[str, FittedModel]:
     """The three models, after the recommended one if it is none of them."""
     models = three_models(fit)
     if any(model.variables == fit.recommended.variables for model in models.values()):
@@ -221,7 +221,7 @@ def _row_names(fit: Choice) -> list[str]:
 def _row(fit: Choice, name: str) -> dict[str, str]:
     inclusion = f"{fit.inclusion[name]:.3f}" if name in fit.inclusion else ""
     row = {"": printable(name), "inclusion": inclusion}
-    for label, model in compared(fit).items():
+    for label, model in _compared(fit).items():
         row[label] = "in" if name in model.variables else "."
         if name in model.coefficients.index:
             row[label] = significant(model.coefficients["mean"][name])
