@@ -92,7 +92,7 @@ def test_with_nothing_free_the_results_are_least_squares(prior):
     for table in (fit.coefficient_table(0.9), fit.highest.coefficient_table(0.9)):
         assert_allclose(table["mean"], slopes)
         assert_allclose(table.upper, slopes + stats.t.ppf(0.95, 16) * errors, atol=1e-6)
-    assert fit.highest.log_bayes_factor == 0
+    assert fit.highest.log_bayes_factor == 0 and "no predictor but the kept" in repr(fit)
     assert fit.highest.r_squared == pytest.approx(1 - squares / (19 * data.y.var()))
 
 

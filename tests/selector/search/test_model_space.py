@@ -105,6 +105,19 @@ def test_a_count_that_takes_too_long_is_a_lower_bound(monkeypatch):
     assert_allclose(rough.prior_inclusion, expected, atol=0.012)
 
 
+def test_an_exact_fit_sums_a_prior_that_it_cannot_count(monkeypatch):
+    class Generous:
+        def log_prior(self, size, p):
+            return 5.0 + size
+
+    counted, summed = (
+        mm.select(brute.table(60, 4), "y ~ (.)**2", model_prior=Generous()) for _ in "ab"
+    )
+    expected = counted.prior_inclusion, counted.inclusion_bayes_factor
+    monkeypatch.setattr(counting, "MOST_WORK", 0)
+    assert_allclose([summed.prior_inclusion, summed.inclusion_bayes_factor], expected)
+
+
 @pytest.mark.parametrize("terms", ["(.)**2", "(.)**3"])
 def test_estimated_counts_are_near_the_exact_ones(terms, monkeypatch):
     space = prepare(brute.table(200, 6), f"y ~ {terms}", Options()).problem.space

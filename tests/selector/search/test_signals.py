@@ -157,6 +157,7 @@ def test_a_long_enumeration_gathers_its_signals_on_the_way(seed, monkeypatch):
     data = blocks(100, [2, 3, 2, 4], rho=0.995, others=5, seed=seed)
     slow = mm.select(data, "y").all_models().set_index("variables")
     monkeypatch.setattr(exact_posterior, "WORTH_A_GUIDE", 0)
+    monkeypatch.setattr(exact_posterior, "_GUIDE_SHARE", 1000)
     for further_pass in ["sum_events", "draw_models"]:
         monkeypatch.delattr(posterior, further_pass)
     signals = assert_are_signals(mm.select(data, "y"), data, from_brute_force(slow))

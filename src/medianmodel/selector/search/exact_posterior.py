@@ -27,15 +27,16 @@ from medianmodel.selector.search.signals import Guide
 WORTH_A_GUIDE = 3 * 2**24 * LANE
 """From about 26 predictors on, a short sample costs far less than one more pass would."""
 
-_GUIDE_STEPS = 2**15
-"""They take a few hundredths of a second, and leave errors well within the signals' margin."""
+_GUIDE_SHARE = 0.05
+_GUIDE_STEPS = (2**11, 2**15)
+"""It gets this share of the work, within a range that leaves errors inside the signals' margin."""
 
 
 def by_enumeration(problem: Problem, plan: Plan, workers: Workers) -> Posterior:
     """The optimal model needs the average, and so a second pass."""
     if plan.listed:
         return _by_listing(problem, plan)
-    guide = _guide(problem) if plan.cost > WORTH_A_GUIDE and signals.could_split(problem) else None
+    guide = _guide(problem, plan)
     sums = sum_models(problem, plan, workers, _foreseen(problem, guide) if guide else [])
     best = most_probable(problem, sums.best)
     if len(best) == LEADERS and np.ptp(score_models(problem, best).log_posterior) < 1e-6:
@@ -90,11 +91,17 @@ def _by_listing(problem: Problem, plan: Plan) -> Posterior:
     )
 
 
-def _guide(problem: Problem) -> Guide:
-    """Its seed is fixed, since an exact result must not depend on one."""
-    peaks = promising(problem) or [()]
+def _guide(problem: Problem, plan: Plan) -> Guide | None:
+    """A short sample, if it is worth taking. An exact result must not depend on the user's seed."""
+    if plan.cost <= WORTH_A_GUIDE or not signals.could_split(problem):
+        return None
+    # In a wide table, looking for peaks could cost more than enumerating its small models does.
+    peaks = (promising(problem) if len(problem.columns) < problem.evidence.n else []) or [()]
+    steps = int(
+        np.clip(_GUIDE_SHARE * plan.cost / sampling.step_cost(problem, peaks[0]), *_GUIDE_STEPS)
+    )
     rng = np.random.default_rng(0)
-    sampled = sampling.sample(problem, make_vectors(problem), peaks, _GUIDE_STEPS, rng, Workers())
+    sampled = sampling.sample(problem, make_vectors(problem), peaks, steps, rng, Workers())
     return Guide(sampled.estimate.inclusion, sampled.draws.merged())
 
 

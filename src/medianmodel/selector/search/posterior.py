@@ -15,7 +15,7 @@ from medianmodel.selector.search.core.fits import Moments, score_models
 from medianmodel.selector.search.core.models import Event, Model, Weighted
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
-from medianmodel.selector.search.exact.enumeration import draw_models, sum_events
+from medianmodel.selector.search.exact.enumeration import draw_models, sum_events, sum_models
 from medianmodel.selector.search.exact.planning import Plan
 from medianmodel.selector.search.local import sampling
 from medianmodel.selector.search.local.position import make_vectors
@@ -185,6 +185,5 @@ def _prior_probabilities(found: Posterior, events: list[Event], workers: Workers
         rng = np.random.default_rng(0)
         drawn = sampling.sample(flat, make_vectors(flat), [()], None, rng, workers).draws.merged()
         return np.array([drawn.probability(event) for event in events])
-    # A prior's weights are at most 1 each, and only their ratios to the total are wanted.
-    summed = sum_events(flat, [Event(), *events], np.log(found.plan.model_count), workers)
-    return np.asarray(summed[1:] / summed[0])
+    summed = sum_models(flat, found.plan, workers, events).events
+    return np.array([summed[event] for event in events])
