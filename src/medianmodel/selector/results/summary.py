@@ -83,7 +83,10 @@ def answer(fit: Choice) -> list[Block]:
     lines = [f"{meaning}:" if len(signals) else f"{meaning}: none"]
     if len(alone):
         lines.append(f"Alone: {_named(list(alone['lead']), MOST_NAMES)}")
-    blocks: list[Block] = [f"Recommended model: {held}\n{fit.reason}", "\n".join(lines)]
+    reason = fit.reason
+    if fit.recommended.variables != fit.median.variables:
+        reason += " It is for prediction: the findings are the signals."
+    blocks: list[Block] = [f"Recommended model: {held}\n{reason}", "\n".join(lines)]
     if len(sets):
         shown = sets.head(MOST_SETS)
         table = {

@@ -28,7 +28,7 @@ WORTH_A_GUIDE = 3 * 2**24 * LANE
 """From about 26 predictors on, a short sample costs far less than one more pass would."""
 
 _GUIDE_SHARE = 0.05
-_GUIDE_STEPS = (2**11, 2**15)
+_GUIDE_STEPS = (2**11, 2**14)
 """It gets this share of the work, within a range that leaves errors inside the signals' margin."""
 
 

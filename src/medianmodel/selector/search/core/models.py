@@ -52,7 +52,7 @@ def trimmed(packed: Ints) -> Ints:
 
 def sum_over_members(packed: Ints, by_predictor: Floats | Ints) -> Floats:
     """For each model, the sum of its predictors' values."""
-    return np.asarray(np.append(by_predictor, 0)[packed].sum(axis=1))
+    return np.asarray(np.concatenate([by_predictor, [0]])[packed].sum(axis=1))
 
 
 def distinct(packed: Ints) -> tuple[Ints, Ints]:

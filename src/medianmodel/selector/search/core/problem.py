@@ -64,7 +64,7 @@ class Problem(NamedTuple):
 
     @property
     def widths(self) -> Ints:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def free_rank(self) -> int:
@@ -100,6 +100,8 @@ class Problem(NamedTuple):
     def vast(self) -> Ints:
         """The one or two predictors so wide that their factorisation is worth keeping."""
         wide = np.flatnonzero(self.widths >= VAST)
+        if len(wide) <= 2:
+            return wide
         return np.sort(wide[np.argsort(-self.widths[wide], kind="stable")[:2]])
 
     def span_of(self, vast: Model) -> Span:
