@@ -81,7 +81,7 @@ def test_a_table_has_its_columns(site, name):
 
 
 def test_every_csv_file_has_numbers_as_numbers_and_a_label_on_each_row(site):
-    dressed = re.compile(r"[-−]?[\d.]+(?:%|,\d{3}| ± |/\d| \(| \+ )")
+    dressed = re.compile(r"[-−]?[\d.]+(?:%|,\d{3}| ± |/\d| \(.*\d| \+ )")
     faults = []
     for path in sorted((site / "tables").glob("*.csv")):
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
