@@ -52,14 +52,14 @@ def integrate(
             g, log_density = g_at(density, rank, place)
             fit = density.freedom * np.log1p(g * odds / (1 + odds + g)) - rank * np.log1p(g)
             height = fit / 2 + log_density + place + log_step
-            if not np.any(height > peak - _NEGLIGIBLE):
+            if not for_any(height > peak - _NEGLIGIBLE):
                 break
             shrinkage = g / (1 + g)
             if count < len(nodes):
                 nodes[count, 0] = height
                 nodes[count, 1] = shrinkage
             count += 1
-            if np.any(height > peak):
+            if for_any(height > peak):
                 rescale = np.exp(np.minimum(peak - height, 0.0))
                 peak = np.maximum(peak, height)
                 mass, first, second = mass * rescale, first * rescale, second * rescale
@@ -84,3 +84,8 @@ def g_at(density: Density, rank: Values, place: Values) -> tuple[Values, Values]
         a = density.tail_power
         return g, np.log((a - 2) / (2 * scale)) - a / 2 * np.log1p(g / scale)
     raise NotImplementedError
+
+
+def for_any(conditions: Values) -> bool:
+    """Whether a condition holds for any of the models."""
+    return bool(np.any(conditions))

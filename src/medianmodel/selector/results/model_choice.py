@@ -82,8 +82,8 @@ class Choice:
         apart, it has no member to spare, and no two signals overlap.
 
         Returns:
-            A row for each: its likeliest member, the `lead`; its `members`, the likeliest first;
-            that `probability`; and the `least_correlation` between two members.
+            A row for each, with its `lead`, which is its likeliest member; its `members`, the
+            likeliest first; that `probability`; and the `least_correlation` between two members.
 
         Example:
             >>> import medianmodel as mm

@@ -183,7 +183,10 @@ def _prior_probabilities(found: Posterior, events: list[Event], workers: Workers
     flat = problem._replace(evidence=make_evidence(no_evidence, problem.evidence.max_rank))
     if found.sample:
         rng = np.random.default_rng(0)
-        drawn = sampling.sample(flat, make_vectors(flat), [()], None, rng, workers).draws.merged()
-        return np.array([drawn.probability(event) for event in events])
+        estimate, draws, _ = sampling.sample(flat, make_vectors(flat), [()], None, rng, workers)
+        known = {Event((j,)): inclusion for j, inclusion in enumerate(estimate.inclusion)}
+        known |= {Event(lacks=event.holds): 1 - inclusion for event, inclusion in known.items()}
+        drawn = draws.merged()
+        return np.array([known[e] if e in known else drawn.probability(e) for e in events])
     summed = sum_models(flat, found.plan, workers, events).events
     return np.array([summed[event] for event in events])

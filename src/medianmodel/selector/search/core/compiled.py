@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.extending import overload
 
 from medianmodel.priors import coefficients, mixtures
 
@@ -71,9 +71,10 @@ def strict(function: F) -> F:
     return _compiled(function, fastmath=False, no_cpython_wrapper=True)
 
 
-def usable_in_kernels(function: Callable[..., Any]) -> None:
-    """For a plain function that a `strict` one calls by its own name."""
-    register_jitable(fastmath=False, error_model="numpy", no_cpython_wrapper=True)(function)
+def usable_in_kernels(function: Callable[..., Any], body: Callable[..., Any] | None = None) -> None:
+    """For a plain function that a `strict` one calls by its own name, perhaps with another body."""
+    options = {"fastmath": False, "error_model": "numpy"}
+    overload(function, jit_options=options, strict=False)(lambda *_: body or function)
 
 
 def _compiled(function: F, **options: Any) -> F:

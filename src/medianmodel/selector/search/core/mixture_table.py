@@ -26,6 +26,7 @@ _PIECE_SCALE = 2.0**-48
 _FIRST_PIECE = 1023 << 3
 
 usable_in_kernels(mixtures.g_at)
+usable_in_kernels(mixtures.for_any, lambda condition: condition)
 integrate = strict(mixtures.integrate)
 
 
