@@ -44,7 +44,7 @@ def _signals(fit: Selection) -> str:
         lines.append(f"The table of signals has all {len(sets):,} such sets.")
     said = f"**The findings are the signals.** Each is {meaning}."
     if len(sets):
-        said += " Within a set, the data cannot say which."
+        said += " No member of a set is that sure by itself."
     return said + "\n\n" + "\n".join(f"- {line}" for line in lines)
 
 

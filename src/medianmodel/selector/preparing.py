@@ -10,7 +10,7 @@ from scipy.special import gammaln, logit
 from medianmodel.arrays import Bools, Ints
 from medianmodel.checks import InputError
 from medianmodel.notes import Note, names, note
-from medianmodel.phrases import listed, quoted
+from medianmodel.phrases import counted, listed, quoted
 from medianmodel.priors import models as model_priors
 from medianmodel.priors.coefficients import as_prior
 from medianmodel.priors.models import Bernoulli, BetaBinomial, ModelPrior
@@ -74,7 +74,8 @@ def pose(design: DesignMatrix, options: Options) -> NamedProblem:
 
     columns, response, scales = standardise(design, order)
     mean = scales.response_mean / scales.response_length
-    reduced = reduce(columns, response, mean, scales.rounding[order], width, n)
+    weights = np.ones(n) if design.weights is None else design.weights / design.weights.max()
+    reduced = reduce(columns, response, mean, design.rounding[order], width, weights)
     _refuse_nothing_left(design, reduced)
     varies = np.bincount(design.owner[order[width:]], reduced.columns.any(axis=1), len(widths)) > 0
     absorbed = is_free & ~varies
@@ -180,10 +181,9 @@ def _refuse_too_wide(
 def _refuse_nothing_left(design: DesignMatrix, reduced: Reduced) -> None:
     n = len(design.y)
     if n - reduced.kept_rank < MIN_ROWS:
-        cause = "the columns lack" if reduced.lost else "the kept predictors take"
         raise InputError(
-            f"{cause} {reduced.kept_rank:,} degrees of freedom, and {n:,} rows can spare only "
-            f"{n - MIN_ROWS:,}: keep fewer, or add rows"
+            f"the kept predictors take {reduced.kept_rank:,} degrees of freedom, and {n:,} rows "
+            f"can spare only {n - MIN_ROWS:,}: keep fewer, or add rows"
         )
     if reduced.response_length <= _NOTHING_LEFT:
         raise InputError(
@@ -215,8 +215,9 @@ def _about_the_reduction(
     if reduced.lost:
         told.append(
             note(
-                f"The predictors and the response all lack the same {reduced.lost:,} directions, "
-                "as if covariates had been regressed out beforehand. Those count as kept."
+                "The predictors and the response all lack the same "
+                f"{counted(reduced.lost, 'direction')}, as if covariates had been regressed out "
+                "beforehand. Those count as kept."
             )
         )
     dependent = reduced.dependent & ~absorbed[owners]

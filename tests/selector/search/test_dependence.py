@@ -101,6 +101,21 @@ def test_single_precision_gives_the_results_of_double(seed, keep):
     assert single.notes[0] == double.notes[0] and noted(single, "bonus", "total")
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_single_precision_is_recognised_in_a_formula_and_in_a_text_file(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({"kg": rng.normal(75, 10, 80), "m": rng.normal(1.7, 0.1, 80)})
+    data = data.eval("bmi = kg / m**2").eval("total = kg + bmi")
+    data["y"] = data.bmi / 4 + rng.normal(size=80)
+    data.astype(np.float32).to_csv(tmp_path / "single.csv", index=False)
+    for terms in ["log(kg) + log(m) + log(bmi)", "scale(kg) + center(bmi) + total", "."]:
+        double = mm.select(data, f"y ~ {terms}")
+        for source in [data.astype(np.float32), tmp_path / "single.csv"]:
+            single = mm.select(source, f"y ~ {terms}")
+            assert_allclose(single.coefficients, double.coefficients, rtol=1e-3, atol=1e-3)
+            assert noted(single, "dependent")
+
+
 def test_whole_numbers_are_not_taken_for_single_precision():
     year = np.arange(2100.0, 2130.0)
     data = brute.table(30, 3).assign(x1=year, x2=year**2, x3=year**3)
@@ -120,6 +135,28 @@ def test_covariates_that_were_regressed_out_count_as_kept(digits):
     assert_allclose(fit.inclusion, expected.inclusion[22:], atol=10.0 ** -min(digits, 9))
     default = mm.select(residuals, "y", steps=2000)
     assert default.max_size == 8 and default.median.variables == ()
+
+
+@pytest.mark.parametrize("components", [2, 3, 6, 12])
+def test_mixtures_of_a_few_things_are_not_lost_directions(components):
+    rng = np.random.default_rng(0)
+    amounts = rng.uniform(size=(50, components))
+    X = amounts @ rng.uniform(size=(components, 200)) + 1e-4 * rng.normal(size=(50, 200))
+    fit = mm.select(X, amounts[:, 0], steps=2000)
+    assert not noted(fit, "direction") and fit.recommended.r_squared > 0.999
+
+
+def test_rows_of_little_weight_are_not_lost_directions():
+    weights = np.where(np.arange(40) < 8, 1e-6, 1)
+    raw = brute.table(40, 105, [0] * 5 + [1])
+    assert not noted(mm.select(raw, "y", weights=weights, max_size=1), "direction")
+    covariates = np.column_stack([np.ones(40), raw.iloc[:, :5]])
+    roots = np.sqrt(weights)[:, None]
+    rest = raw.iloc[:, 5:]
+    residuals = rest - covariates @ np.linalg.lstsq(roots * covariates, roots * rest)[0]
+    fit = mm.select(residuals, "y", weights=weights, max_size=1)
+    expected = mm.select(raw, "y", weights=weights, max_size=1, keep=list(raw)[:5])
+    assert fit.highest.log_bayes_factor == pytest.approx(expected.highest.log_bayes_factor)
 
 
 def test_repeated_rows_are_not_lost_directions():

@@ -81,6 +81,7 @@ class Coded:
     response: str
     y: Floats
     X: Floats
+    rounding: Floats
     terms: dict[str, list[str]]  # the names of each predictor's columns in X
     constants: list[str]  # the predictors left out
     needs: dict[str, tuple[str, ...]]

@@ -18,6 +18,7 @@ from medianmodel.selector.design.encoding import Encoder
 from medianmodel.selector.design.formula_columns import from_formula
 from medianmodel.selector.design.formula_text import term_key
 from medianmodel.selector.design.frames import as_frame, columns_named, with_response
+from medianmodel.selector.design.precision import rounding_of
 from medianmodel.selector.tables.limits import require_size
 from medianmodel.selector.tables.reading import read_labelled, reading_notes
 from medianmodel.selector.tables.typed_files import value_labels
@@ -37,6 +38,7 @@ class DesignMatrix:
     columns: tuple[str, ...]  # (q,), all different
     owner: Ints  # (q,), each column's predictor, nondecreasing
     X: Floats  # (n, q), in the data's own units and without an intercept
+    rounding: Floats  # (q,), the most by which storage has moved a column, as a share of its length
     y: Floats  # (n,)
     weights: Floats | None  # (n,), positive, and not applied to X or y
     needs: dict[str, tuple[str, ...]]  # each formula term's lower terms; empty without a formula
@@ -131,10 +133,12 @@ def _from_columns(request: Request, response: str) -> Coded:
         if name in varying
     }
     encoder = replace(checked.encoder, variables=tuple(terms), levels=levels)
+    X = encoder.expand(table)
     return Coded(
         response=response,
         y=table[response].to_numpy(copy=True),
-        X=encoder.expand(table),
+        X=X,
+        rounding=rounding_of(X),
         terms=terms,
         constants=[name for name in inputs if name not in varying],
         needs={},
@@ -169,6 +173,7 @@ def _finished(coded: Coded, earlier_notes: list[Note]) -> DesignMatrix:
         columns=columns,
         owner=np.repeat(np.arange(len(widths)), widths),
         X=coded.X,
+        rounding=coded.rounding,
         y=coded.y,
         weights=coded.weights,
         needs=coded.needs,

@@ -36,6 +36,7 @@ from medianmodel.selector.design.interactions import (
     left_out,
     lower_terms,
 )
+from medianmodel.selector.design.precision import rounding_of
 from medianmodel.selector.tables.limits import require_size
 
 
@@ -125,6 +126,7 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> Coded:
         response=term_name(response_spec.terms[0]),
         y=response[:, 0],
         X=np.asfortranarray(values[:, list(columns.keep)]),
+        rounding=_rounding(terms, kept, checked.table[inputs]),
         terms={term: [labels[j] for j in own] for term, own in kept.items()},
         constants=constants,
         needs=lower_terms({term: factors[term] for term in kept}),
@@ -135,6 +137,18 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> Coded:
         encoder=replace(checked.encoder, formula=columns.matrix),
         notes=checked.notes + left_out(redundant, aliased) + absent_lower_terms(factors, kept),
     )
+
+
+def _rounding(terms: list[Any], kept: dict[str, list[int]], table: pd.DataFrame) -> Floats:
+    """A term's columns are about as rough as the roughest of the variables that it is made from."""
+    numbers = table.select_dtypes("number")
+    rough = dict(zip(numbers.columns, rounding_of(numbers.to_numpy(dtype=float)), strict=True))
+    by_term = dict.fromkeys(kept, 0.0)
+    for term in terms if any(rough.values()) else []:
+        if (name := term_name(term)) in kept:
+            sources = [name] if name in rough else variables([term], table.columns.tolist())
+            by_term[name] = max((rough.get(source, 0.0) for source in sources), default=0.0)
+    return np.repeat(list(by_term.values()), [len(own) for own in kept.values()])
 
 
 def _holds_values(column: "pd.Series[Any]") -> bool:

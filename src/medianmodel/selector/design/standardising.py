@@ -6,16 +6,10 @@ import numpy as np
 from scipy.linalg.blas import dger
 from scipy.linalg.lapack import dtpqrt
 
-from medianmodel.arrays import Bools, Floats, Ints
+from medianmodel.arrays import Floats, Ints
 from medianmodel.checks import InputError
 from medianmodel.phrases import quoted
 from medianmodel.selector.design.design import DesignMatrix
-
-_SINGLE_ROUNDING = 8 * 2.0**-24
-"""The relative error of a value held in single precision, after a few sums."""
-
-_MOST_ROUNDING = 1e-4
-"""A column that storage has moved by more than this share of its length is taken as it is."""
 
 _GREATEST = 1e290
 """Beyond this, or below its inverse, results overflow or vanish."""
@@ -27,8 +21,6 @@ class Scales(NamedTuple):
     column_means: Floats
     column_lengths: Floats
     """After centring, in the data's units."""
-    rounding: Floats
-    """The most by which single precision has moved each column, as a share of that length."""
     response_mean: float
     response_length: float
     mean_weight: float
@@ -39,7 +31,6 @@ class Scales(NamedTuple):
         return self._replace(
             column_means=self.column_means[columns],
             column_lengths=self.column_lengths[columns],
-            rounding=self.rounding[columns],
             response_length=self.response_length * share,
         )
 
@@ -90,30 +81,14 @@ def standardise(design: DesignMatrix, order: Ints) -> tuple[Floats, Floats, Scal
     factor /= lengths
     means = rough + remainder * unit
     lengths *= unit
-    magnitudes = np.hypot(1, means[:-1] / lengths[:-1] * n**0.5)
     scales = Scales(
         column_means=means[:-1],
         column_lengths=lengths[:-1],
-        rounding=np.minimum(_SINGLE_ROUNDING * magnitudes, _MOST_ROUNDING) * _is_single(X),
         response_mean=float(means[-1]),
         response_length=float(lengths[-1]),
         mean_weight=mean_weight,
     )
     return np.ascontiguousarray(factor.T[order]), factor[:, -1].copy(), scales
-
-
-def _is_single(X: Floats) -> Bools:
-    """Which columns were rounded to single precision, as Stata's are, whatever holds them now.
-
-    Their values fit in 24 bits, and some need nearly all. Whole numbers that fit are exact.
-    """
-    values = X[:: len(X) // 256 + 1]
-    bits = values.view(np.int64)
-    fits = ~(bits & (2**29 - 1)).any(axis=0)
-    single = np.asarray(fits & (bits & (2**31 - 1)).any(axis=0))
-    suspects = values[:, single]
-    single[single] = ((suspects % 1 != 0) | (np.abs(suspects) > 2**24)).any(axis=0)
-    return single
 
 
 def _refuse_extremes(design: DesignMatrix, ranges: Floats) -> None:

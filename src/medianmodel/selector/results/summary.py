@@ -15,7 +15,7 @@ from medianmodel.selector.search.signals import LEVEL
 WIDE = 20
 """A table of more free predictors than this lists only the chosen ones, by their inclusion."""
 
-MOST_WIDE_ROWS = 8
+MOST_WIDE_ROWS = 12
 MOST_SETS = 6
 MOST_NAMES = 30
 """These hold a wide table's summary to one screen."""
@@ -60,7 +60,8 @@ def leading(fit: Choice) -> list[str]:
     free = [name for name in likeliest(fit) if name not in fit.kept]
     # With little found, the runners-up show how little there was to find.
     shown = [name for place, name in enumerate(free) if name in chosen or place < 3]
-    return [*fit.kept, *shown[:MOST_WIDE_ROWS]]
+    first = sorted(shown, key=lambda name: name not in fit.recommended.variables)[:MOST_WIDE_ROWS]
+    return [*fit.kept, *(name for name in shown if name in first)]
 
 
 def title(fit: Choice) -> str:
@@ -90,7 +91,7 @@ def answer(fit: Choice) -> list[Block]:
     if len(sets):
         shown = sets.head(MOST_SETS)
         table = {
-            "One of": [_named(members, 3) for members in shown["members"]],
+            "One of": list(map(_few_of, shown["members"])),
             "probability": shown["probability"].map("{:.3f}".format),
             "least correlation": shown["least_correlation"].map("{:.3f}".format),
         }
@@ -105,6 +106,8 @@ def heading(fit: Choice) -> list[str]:
     count = f"{Decimal(fit.model_count):{',' if fit.model_count < 10**13 else '.1e'}}"
     count = count if fit.counted else f"over {count}"
     method = f"Exact, by enumeration of all {count} models"
+    if fit.model_count == 1:
+        method = "Exact, since there is only one model"
     if fit.method == "sample":
         error = fit.inclusion_error.max()
         method = f"Estimated by sampling from {count} models; inclusion errors up to {error:.2g}"
@@ -194,6 +197,12 @@ def as_html(fit: Choice) -> str:
 
 def _blocks(fit: Choice) -> list[Block]:
     return [*answer(fit), "\n".join(heading(fit)), *tables(fit), "\n".join(paragraphs(fit))]
+
+
+def _few_of(members: Sequence[str]) -> str:
+    """Up to three, as far as they leave room for the numbers beside them."""
+    texts = [_named(members, most) for most in (3, 2, 1)]
+    return next((text for text in texts if len(text) <= WIDTH - 32), texts[-1])
 
 
 def _is_wide(fit: Choice) -> bool:

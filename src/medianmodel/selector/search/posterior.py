@@ -8,7 +8,7 @@ import numpy as np
 from medianmodel import rules
 from medianmodel.arrays import Floats, Ints
 from medianmodel.priors.coefficients import Kind
-from medianmodel.selector.search.choosing import least_risk
+from medianmodel.selector.search.choosing import least_risk, without_idle
 from medianmodel.selector.search.core import counting
 from medianmodel.selector.search.core.evidence import make_evidence
 from medianmodel.selector.search.core.fits import Moments, score_models
@@ -83,7 +83,8 @@ class Posterior(NamedTuple):
         """The MPM if it will do, and otherwise the least risk among it and the most probable."""
         if self.median_will_do():
             return self.median
-        return least_risk(self.problem, [*self.best, self.median])
+        chosen = least_risk(self.problem, [*self.best, self.median])
+        return chosen if chosen == self.median else without_idle(self.problem, chosen)
 
 
 def spread_of(problem: Problem, moments: Moments, best: list[Model], log_mass: float) -> float:

@@ -73,7 +73,7 @@ def strict(function: F) -> F:
 
 def usable_in_kernels(function: Callable[..., Any], body: Callable[..., Any] | None = None) -> None:
     """For a plain function that a `strict` one calls by its own name, perhaps with another body."""
-    options = {"fastmath": False, "error_model": "numpy"}
+    options: Any = {"fastmath": False, "error_model": "numpy"}
     overload(function, jit_options=options, strict=False)(lambda *_: body or function)
 
 

@@ -21,6 +21,11 @@ _EXAMINED = 128
 _CLIFF = 100
 """Directions are lost if the singular values fall this many times at one step."""
 
+_LEAST_LEFT = 10
+_LEAST_SHARE_LEFT = 1 / 3
+"""With fewer directions left, the columns are mixtures of a few things, as spectra are, and a
+response that lies among them is truly explained."""
+
 
 class Reduced(NamedTuple):
     """What the kept columns leave of the q free ones, and of the response."""
@@ -54,13 +59,15 @@ class Reduced(NamedTuple):
 
 
 def reduce(
-    columns: Floats, response: Floats, mean: float, rounding: Floats, width: int, n: int
+    columns: Floats, response: Floats, mean: float, rounding: Floats, width: int, weights: Floats
 ) -> Reduced:
     """Regress on the first `width` of the columns, each of which is a row of the array.
 
     The columns and the response are centred and have length 1, and the columns are overwritten.
     `mean` is the response's, and `rounding` is the most by which storage has moved each column.
+    The rows' `weights` have been applied.
     """
+    n = len(weights)
     tolerances = np.maximum(rounding, RANK_TOLERANCE)
     independent, basis, inverse = span_of(columns[:width], tolerances[:width])
     dependent = np.zeros(len(columns), dtype=bool)
@@ -79,7 +86,7 @@ def reduce(
     known = 1 + len(independent)
     lost = 0
     if len(free) > n and response.any():
-        directions = _lost_directions(free, response / np.linalg.norm(response), known)
+        directions = _lost_directions(free, response, np.sqrt(weights), known)
         if lost := max(directions.shape[1] - known, 0):
             free -= free @ directions @ directions.T
             response = response - directions @ (response @ directions)
@@ -171,7 +178,7 @@ def _settle_sums(columns: Floats, tolerances: Floats) -> Bools:
     return dependent
 
 
-def _lost_directions(columns: Floats, response: Floats, known: int) -> Floats:
+def _lost_directions(columns: Floats, response: Floats, roots: Floats, known: int) -> Floats:
     """(r, count): the directions that were regressed out of a wide table before we got it.
 
     Random columns that outnumber the r rows fill every direction. If ours leave some out, and the
@@ -179,13 +186,16 @@ def _lost_directions(columns: Floats, response: Floats, known: int) -> Floats:
     out here. They are among those returned, unless there are no others, and then none is.
     """
     r = len(response)
-    products = columns.T @ columns
+    # A row of little weight would look like a lost direction, so the weights are taken off.
+    products = columns.T @ columns / np.outer(roots, roots)
+    response = response / roots / np.linalg.norm(response / roots)
+    most = r - max(_LEAST_LEFT, _LEAST_SHARE_LEFT * (r - known))
     squares = eigvalsh(products, check_finite=False)
     # Below this, an eigenvalue of the products is rounding error.
     squares = squares.clip(min=1e-13 * squares[-1])
     cliffs = np.flatnonzero(squares[1:] >= _CLIFF**2 * squares[:-1]) + 1
-    for count in cliffs[cliffs > known][::-1].tolist():
+    for count in cliffs[(cliffs > known) & (cliffs <= most)][::-1].tolist():
         directions: Floats = eigh(products, subset_by_index=(0, count - 1), check_finite=False)[1]
         if np.linalg.norm(response @ directions) * _CLIFF <= ((count - known) / r) ** 0.5:
-            return directions
+            return np.asarray(np.linalg.qr(directions / roots[:, None])[0])
     return np.empty((r, 0))
