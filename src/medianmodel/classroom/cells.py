@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PLACEHOLDER = "YOUR ANSWER HERE"
-MOST_CELLS = 1_000
+MOST_CELLS = 1_000  # many times what any assignment has
 
 
 class UngradableError(Exception):

@@ -21,6 +21,7 @@ from medianmodel.checks import InputError
 from medianmodel.classroom.assignment import ANONYMOUS_CANVAS, CANVAS, MOODLE
 from medianmodel.phrases import quoted
 
+# Well above what a class of a thousand hands in, and little enough to refuse at once.
 MOST_FILES = 10_000
 MOST_MEGABYTES = 500
 MOST_MEGABYTES_IN_A_FILE = 50

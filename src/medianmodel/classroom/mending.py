@@ -31,11 +31,11 @@ MENDED = "medianmodel_mended"
 """The key, in a notebook's metadata, that marks a mended copy."""
 
 ELSEWHERE = "(Nothing was written here. This text stands elsewhere in the notebook.)"
-MOST_PIECES = 6
+MOST_PIECES = 6  # into which a student may have split one cell; each more is another try
 
 
 @dataclass
-class _Work:
+class _Sorted:
     """A student's cells, sorted by the place of the answer that they give or of the cell before."""
 
     answers: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))
@@ -105,12 +105,12 @@ def _recognise(cells: list[Cell], given: list[Any]) -> list[int | None]:
     return places
 
 
-def _sort(cells: list[Cell], given: list[Any]) -> _Work:
+def _sort(cells: list[Cell], given: list[Any]) -> _Sorted:
     places = _recognise(cells, given)
     # Only cells that are still in their order say where their neighbours stand.
     runs = SequenceMatcher(None, places, range(len(given)), autojunk=False).get_matching_blocks()
     anchors = {run.a + step: run.b + step for run in runs for step in range(run.size)}
-    work = _Work()
+    work = _Sorted()
     for index, (cell, place) in enumerate(zip(cells, places, strict=True)):
         if place is None:
             before = max((anchors[i] for i in anchors if i < index), default=-1)
@@ -129,7 +129,7 @@ def _sort(cells: list[Cell], given: list[Any]) -> _Work:
 
 
 def _sort_unknown(
-    work: _Work, cell: Cell, before: int, after: int, given: list[Any], places: list[int | None]
+    work: _Sorted, cell: Cell, before: int, after: int, given: list[Any], places: list[int | None]
 ) -> None:
     """File a cell that stands between the places `before` and `after`."""
     near = range(max(before, 0), after + 1)

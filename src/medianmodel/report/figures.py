@@ -17,8 +17,8 @@ from medianmodel.report.wording import number
 from medianmodel.selector.results.selection import Selection
 from medianmodel.selector.results.summary import ONLY_FOUND
 
-MOST_POINTS = 600
-EXTREME_POINTS = 20
+MOST_POINTS = 600  # more would add to the file and not to the picture
+EXTREME_POINTS = 20  # in each tail, which are all drawn
 DESCRIPTIONS = {
     "signals": (
         "Inclusion probabilities. A bracket marks each signal, with the probability that at least "

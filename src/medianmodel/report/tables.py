@@ -14,7 +14,7 @@ from medianmodel.selector.results.selection import Selection
 
 MOST_ROWS = 100  # for free predictors
 FEWEST_ROWS = 20  # in a wider table, beside those of any predictor that is not improbable
-MOST_IN_CAPTION = 20
+MOST_IN_CAPTION = 20  # names, beyond which a caption would outgrow its table
 ABSENT = "—"
 
 

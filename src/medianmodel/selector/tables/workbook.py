@@ -20,6 +20,7 @@ from medianmodel.selector.tables.cells import HEAD_LINES, DecimalMarks, tidy
 from medianmodel.selector.tables.layout import Head, count_numbers
 from medianmodel.selector.tables.limits import MAX_WORKBOOK_BYTES, require_bytes, require_size
 
+# The first bytes of each kind of workbook.
 ZIP = b"PK\x03\x04"
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 FILLED_CELL = re.compile(rb'<c\b[^>]* r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')

@@ -18,7 +18,7 @@ TERMS = 8
 
 _NODES = np.cos(np.pi * (np.arange(TERMS) + 0.5) / TERMS)
 _INTERPOLATE = np.ascontiguousarray(np.linalg.inv(np.vander(_NODES)))
-_NO_VALUES = ((0.0, 0.0, 0.0),) * TERMS
+_NO_VALUES = ((0.0, 0.0, 0.0),) * TERMS  # gives the compiler the type of what `_fill` collects
 
 # A piece's number is the exponent of the signal with the first three bits of its mantissa.
 _PIECE_SHIFT = 49
