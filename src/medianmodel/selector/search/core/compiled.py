@@ -14,6 +14,8 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import overload
 
 from medianmodel.priors import coefficients, mixtures
@@ -47,6 +49,30 @@ class _ForgivingCache(FunctionCache):
             return None
 
 
+class _Unfinished(JITCodeLibrary):
+    """Hands a kernel to its callers as it is, since each optimises its own inlined copy.
+
+    Numba would also optimise it alone and make machine code that nothing runs, at every level of
+    calls. That was a third of the time spent compiling.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        linkages = {"linkonce_odr": self._shared_module, "available_externally": self._final_module}
+        for linkage, module in linkages.items():
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkage
+
+
+class _ForCallers(Compiler):
+    """Numba's compiler, writing to an `_Unfinished` library."""
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = cast(Any, _Unfinished)(target.codegen(), "kernel")
+        Compiler.__init__(self, typing, target, library, *rest)
+
+
 def entry(function: F) -> F:
     """For a kernel that Python calls. It is cached on disk, if there is anywhere to write."""
     # Numba's cache watches a kernel's own file only, so the name covers those that it calls into.
@@ -63,7 +89,13 @@ def kernel(function: F) -> F:
     It is always inlined. A call could reach one of several copies, which round differently, and
     then the first run after compiling would not give the bits of later runs.
     """
-    return _compiled(function, fastmath=_FAST_MATH, forceinline=True, no_cpython_wrapper=True)
+    return _compiled(
+        function,
+        fastmath=_FAST_MATH,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        pipeline_class=_ForCallers,
+    )
 
 
 def strict(function: F) -> F:

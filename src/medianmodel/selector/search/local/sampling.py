@@ -41,8 +41,8 @@ _LEAST_WORK = 10**8
 _LEAST_STEPS = (2**13, 2**16)
 """Its errors are believed only after so many nanoseconds, within this range of steps."""
 
-_WORK_PER_CELL = 800
-_MOST_WORK = (1.5e9, 8e9)
+_WORK_PER_CELL = 700
+_MOST_WORK = (1.5e9, 6e9)
 """It stops anyway after so many nanoseconds for each number in the problem, within this range."""
 
 _LONGEST_STRETCH = 10**8

@@ -13,6 +13,7 @@ from medianmodel.arrays import Floats, Ints
 from medianmodel.selector.search.core.fits import fit_models, score_models
 from medianmodel.selector.search.core.models import Model, pack
 from medianmodel.selector.search.core.problem import Problem
+from medianmodel.selector.search.local.position import MOST_STORED
 
 MOST_WIDE_ELIMINATED = 1000
 """With more columns than this and than rows, backward elimination costs much and finds little."""
@@ -35,7 +36,9 @@ def starting_models(problem: Problem, runs: int, rng: np.random.Generator) -> li
     """The empty model, then the `promising` ones, then random and empty ones in turn."""
     space = problem.space
     starts: list[Model] = [(), *promising(problem)] if runs > 1 else [()]
-    size = min(space.max_size, (problem.p + 1) // 2, 30)
+    # A random column is slow to add if its products are not stored, and then is seldom any use.
+    most = 30 if len(problem.columns) ** 2 <= MOST_STORED else 3
+    size = min(space.max_size, (problem.p + 1) // 2, most)
     for run in range(runs - len(starts)):
         drawn = rng.choice(problem.p, 0 if run % 2 else size, replace=False).tolist()
         starts.append(_allowed_part(problem, drawn))
