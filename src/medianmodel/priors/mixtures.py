@@ -62,7 +62,9 @@ def integrate(
             if for_any(height > peak):
                 rescale = np.exp(np.minimum(peak - height, 0.0))
                 peak = np.maximum(peak, height)
-                mass, first, second = mass * rescale, first * rescale, second * rescale
+                mass = mass * rescale
+                first = first * rescale
+                second = second * rescale
             weight = np.exp(height - peak)
             mass = mass + weight
             first = first + weight * shrinkage

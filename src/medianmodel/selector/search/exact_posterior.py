@@ -40,9 +40,9 @@ def by_enumeration(problem: Problem, plan: Plan, workers: Workers) -> Posterior:
     sums = sum_models(problem, plan, workers, _foreseen(problem, guide) if guide else [])
     best = most_probable(problem, sums.best)
     if len(best) == LEADERS and np.ptp(score_models(problem, best).log_posterior) < 1e-6:
-        best = most_probable(
-            problem, equals_of_best(problem, make_vectors(problem), best) + best
-        )  # ties overflowed
+        # Ties overflowed the list, which may then lack the first of them.
+        equals = equals_of_best(problem, make_vectors(problem), best)
+        best = most_probable(problem, equals + best)
     problem = problem.with_average(sums.moments.first)
     if guide and np.abs(guide.inclusion - sums.inclusion).max() > 3 * signals.MARGIN:
         guide = None  # it missed a peak

@@ -329,8 +329,10 @@ def add_rows(
     # Four at a time, since reading and writing the total costs more than the sums do.
     last = count - 1
     for i in range(0, count, 4):
-        first, second = rows[i, start:], rows[min(i + 1, last), start:]
-        third, fourth = rows[min(i + 2, last), start:], rows[min(i + 3, last), start:]
+        first = rows[i, start:]
+        second = rows[min(i + 1, last), start:]
+        third = rows[min(i + 2, last), start:]
+        fourth = rows[min(i + 3, last), start:]
         a = weights[i]
         b = weights[i + 1] if i + 1 < count else 0.0
         c = weights[i + 2] if i + 2 < count else 0.0
