@@ -8,6 +8,7 @@ parts:
     chapters:
       - file: notebooks/opening
       - file: notebooks/geometry
+      - file: notebooks/explorer
       - file: notebooks/mini_theorems
       - file: notebooks/risk_identities
       - file: notebooks/grid_study
@@ -18,22 +19,23 @@ parts:
     chapters:
       - file: notebooks/annealing_theory
       - file: notebooks/annealing_practice
-  - caption: This book's own results
+  - caption: Choosing a model in practice
     numbered: 1
     chapters:
-      - file: notebooks/explorer
+      - file: notebooks/split_vote
+      - file: notebooks/copies
+      - file: notebooks/excess_risk
+      - file: notebooks/case_studies
+      - file: notebooks/your_data
+  - caption: Further theory
+    numbered: 1
+    chapters:
       - file: notebooks/exact_optimality
       - file: notebooks/three_variables
       - file: notebooks/loss_bounds
       - file: notebooks/relaxing
-      - file: notebooks/copies
-      - file: notebooks/excess_risk
-      - file: notebooks/split_vote
-  - caption: Choosing a model for real data
-    numbered: 1
-    chapters:
-      - file: notebooks/case_studies
-      - file: notebooks/your_data
+  - chapters:
+      - file: book/background
   - caption: Manual
     chapters:
       - file: book/howto
@@ -42,9 +44,13 @@ parts:
       - file: book/speed
       - file: book/building
       - file: book/teaching
+      - file: book/grading
       - file: book/publishing
   - caption: Reference
     chapters:
+      - file: book/definitions
+      - file: book/inputs
+      - file: book/from_r
       - file: book/notation
       - file: book/glossary
       - file: book/related
