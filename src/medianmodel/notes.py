@@ -17,9 +17,14 @@ class Names(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Our words and the user's text in turn, so that a page can set the second as code."""
+    """Our words and the user's text in turn, so that a page can set the second as code.
+
+    A note is `minor` if nothing that it tells of could change a finding. A report puts the minor
+    notes at its end, and all the others beside its answer.
+    """
 
     parts: tuple[str | Names, ...]
+    minor: bool = False
 
     def render(self, show: Callable[[str], str], words: Callable[[str], str] = str) -> str:
         """The sentence, with `show` applied to the user's text and `words` to ours."""
@@ -31,9 +36,9 @@ class Note(NamedTuple):
         return self.render(quoted)
 
 
-def note(*parts: str | Names) -> Note:
+def note(*parts: str | Names, minor: bool = False) -> Note:
     """A note, as in `note("Left out ", names(["a", "b"]), ".")`."""
-    return Note(parts)
+    return Note(parts, minor)
 
 
 def names(values: Iterable[object], most: int = 10) -> Names:

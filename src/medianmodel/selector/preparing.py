@@ -227,7 +227,7 @@ def _about_the_reduction(
             f" are linearly dependent, to a relative tolerance of {RANK_TOLERANCE:g}. Models are "
             "scored by their rank, and those coefficients are not identified."
         )
-        told.append(note("Columns of ", involved, consequence))
+        told.append(note("Columns of ", involved, consequence, minor=True))
     return told
 
 
@@ -243,8 +243,8 @@ def _size_limit(
         return _Limit(ones, len(free))
     reason = f"With {columns:,} columns and only {n:,} rows, large models would fit perfectly, so"
     if widths.max() == 1:
-        return _Limit(ones, budget, True, (note(f"{reason} max_size is {budget:,}."),))
-    told = [note(f"{reason} no model has more than {budget:,} free columns.")]
+        return _Limit(ones, budget, True, (note(f"{reason} max_size is {budget:,}.", minor=True),))
+    told = [note(f"{reason} no model has more than {budget:,} free columns.", minor=True)]
     if too_wide := [free[j] for j in np.flatnonzero(widths > budget)]:
         remedy = ". Keep it in every model, merge its levels, or give max_size."
         told.append(note("Too wide to enter any model: ", names(too_wide), remedy))
@@ -275,7 +275,9 @@ def _model_space(
                 log_odds[number[name]] = logit(own) - logit(usual)
                 by_size = by_size + np.log1p(-own) - np.log1p(-usual)
             elif name in kept:
-                told.append(note(names([name]), " is kept, so its prior probability is 1."))
+                told.append(
+                    note(names([name]), " is kept, so its prior probability is 1.", minor=True)
+                )
     numbered = [[number[k] for k in needs.get(name, ()) if k in number] for name in free]
     space = make_space(by_size, log_odds, numbered, costs, budget)
     if isinstance(model_prior, BetaBinomial) and len(space.needs):

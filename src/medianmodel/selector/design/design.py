@@ -161,7 +161,9 @@ def _finished(coded: Coded, earlier_notes: list[Note]) -> DesignMatrix:
     told = earlier_notes + coded.notes
     if coded.constants:
         constants = notes.names(coded.constants)
-        told.append(note("Left out ", constants, ": a constant carries no information."))
+        told.append(
+            note("Left out ", constants, ": a constant carries no information.", minor=True)
+        )
     if np.isin(coded.y, (0, 1)).all():
         told.append(note("The response ", notes.names([coded.response]), LINEAR_PROBABILITY))
     columns = tuple(column for term in coded.terms.values() for column in term)

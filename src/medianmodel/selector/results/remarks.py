@@ -64,6 +64,7 @@ def _about_ties(named: NamedProblem, best: Sequence[Model]) -> list[Note]:
             f"At least {len(tied)} models tie for the highest probability, differing in ",
             names((named.free[j] for j in sorted(differing)), 5),
             ". The HPM is the smallest of them, and then the first in column order.",
+            minor=True,
         )
     ]
 
@@ -99,6 +100,7 @@ def about_missed_groups(
             f" split their probability of {joint:.3f}, so the MPM misses them all{also}. Its risk "
             f"is {significant(median_risk, 3)}, and the optimal model's "
             f"{significant(optimal_risk, 3)}.",
+            minor=True,
         )
     ]
 
@@ -112,7 +114,8 @@ def about_the_median(named: NamedProblem, median: Model) -> list[Note]:
     return [
         note(
             f"The MPM has {size} free {unit}, so it is outside the size limit of {space.budget} "
-            "and has probability 0."
+            "and has probability 0.",
+            minor=True,
         )
     ]
 
@@ -138,13 +141,15 @@ def about_the_sample(named: NamedProblem, found: Posterior) -> list[Note]:
                 "Too near 1/2 to place in or out of the MPM, within three Monte Carlo errors: ",
                 names((named.free[j] for j in np.flatnonzero(undecided)), 5),
                 f". More steps{', or median_model,' * can_prove} may settle it.",
+                minor=True,
             )
         )
     if sample.overlap < 0.02:
         told.append(
             note(
                 "The chains rarely drew the same model, so the probability of any one model is "
-                "known only roughly. Inclusion probabilities do not depend on it."
+                "known only roughly. Inclusion probabilities do not depend on it.",
+                minor=True,
             )
         )
     return told

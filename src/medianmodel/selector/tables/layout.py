@@ -147,7 +147,9 @@ def _require_row_names(column: "pd.Series[Any]", position: int, is_first: bool) 
 def as_row_names(column: "pd.Series[Any]", what: str) -> tuple["pd.Index[str]", Note]:
     """A column as an index, and a note that says so in case it was data."""
     labels = pd.Index(list(map(tidy, column)), name=ROW_NAME)
-    return labels, note(f"Took {what} (", names(labels[:2]), ", ...) for row names, not data.")
+    return labels, note(
+        f"Took {what} (", names(labels[:2]), ", ...) for row names, not data.", minor=True
+    )
 
 
 def _could_be_index(column: "pd.Series[Any]") -> bool:
