@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+import medianmodel as mm
 from medianmodel import pair, rules
 from medianmodel.checks import InputError
 from medianmodel.studies import exact, loss_bounds, loss_proof, subset_fits
@@ -64,6 +65,37 @@ def test_the_search_comes_close_to_the_bound_with_real_configurations(p):
         risk = ((fits - probabilities @ fits) ** 2).sum(axis=1)
         median = (models == (probabilities @ models >= 0.5)).all(axis=1)
         assert (risk[median][0] - risk.min()) / (y @ y) == pytest.approx(loss)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_share_of_the_spread_bound_is_the_selector_s_under_a_fixed_g(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(25, 3)) + 2 * rng.normal(size=(25, 1))
+    y = 0.4 * x[:, 0] + rng.normal(size=25)
+    fit = mm.select(x, y, prior="g")
+    names = fit.inclusion.index
+    probabilities = [fit.model(list(names[model])).probability for model in rules.all_models(3)]
+    fits = subset_fits.fits(x - x.mean(axis=0), y - y.mean())
+    kappa = np.linalg.cond(np.corrcoef(x.T))
+    delta = max(min(p, 1 - p) for p in fit.inclusion)
+    found = loss_bounds.share_of_spread_bound(fits, np.array(probabilities), kappa)
+    assert found == pytest.approx(fit.median.risk / (kappa * fit.spread * delta / (1 - delta)))
+
+
+@pytest.mark.parametrize("condition", [1, 1.5, 30])
+@pytest.mark.parametrize("p", [2, 3])
+def test_random_problems_come_near_the_spread_bound_and_never_pass_it(p, condition):
+    greatest = loss_bounds.random_shares(p, condition, 20_000, np.random.default_rng(0)).max()
+    assert 0.8 < greatest <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("rho", [0, 0.3, 0.99])
+@pytest.mark.parametrize("m", [3, 6])
+def test_equally_correlated_predictors_that_share_the_vote_attain_the_spread_bound(m, rho):
+    gram = rho + (1 - rho) * np.eye(m)
+    alone = (rules.all_models(m).sum(axis=1) == 1) / m
+    fits = subset_fits.from_products(gram, np.ones(m))
+    assert loss_bounds.share_of_spread_bound(fits, alone, np.linalg.cond(gram)) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("departure", [0.1, 0.5, 0.9])

@@ -29,11 +29,17 @@ def loss(fits: Floats, probabilities: Floats) -> Floats:
     >>> round(float(loss(fits, np.array([0, 0.5, 0.5, 0]))), 9)
     0.5
     """
+    risk, median_risk, _ = _judge(fits, probabilities)
+    return np.asarray((median_risk - risk.min(axis=-1)) / (fits[..., -1, :] ** 2).sum(axis=-1))
+
+
+def _judge(fits: Floats, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
+    """Every model's risk, the MPM's risk, and the inclusion probabilities."""
     models = rules.all_models(probabilities.shape[-1].bit_length() - 1)
     risk = rules.risks(fits, probabilities)
     median = rules.median_index(probabilities, models)
     median_risk = np.take_along_axis(risk, median[..., None], axis=-1)[..., 0]
-    return np.asarray((median_risk - risk.min(axis=-1)) / (fits[..., -1, :] ** 2).sum(axis=-1))
+    return risk, median_risk, probabilities @ models
 
 
 def first_bound(condition: float | Floats) -> Floats:
@@ -52,6 +58,39 @@ def sharp_bound(condition: float | Floats) -> Floats:
     0.8
     """
     return np.asarray((condition - 1) / (condition + 1))
+
+
+def share_of_spread_bound(fits: Floats, probabilities: Floats, condition: float) -> Floats:
+    """The MPM's risk as a share of its bound κWδ/(1 − δ), so never more than 1.
+
+    W is the spread, and δ is the greatest min(p, 1 − p) among the inclusion probabilities p. The
+    arguments are those of `loss`, and κ. At least two different fits must have some probability.
+
+    >>> fits = subset_fits.from_products(np.array([[1, -0.5], [-0.5, 1]]), np.ones(2))
+    >>> round(float(share_of_spread_bound(fits, np.array([0, 0.5, 0.5, 0]), 3)), 9)
+    1.0
+    """
+    risk, median_risk, inclusion = _judge(fits, probabilities)
+    spread = (probabilities * risk).sum(axis=-1)
+    delta = np.minimum(inclusion, 1 - inclusion).max(axis=-1)
+    return np.asarray(median_risk * (1 - delta) / (condition * spread * delta))
+
+
+def random_shares(p: int, condition: float, count: int, rng: np.random.Generator) -> Floats:
+    """`share_of_spread_bound` for `count` random designs, responses and posteriors.
+
+    Each design has this condition number, and its columns may have any lengths. Each posterior
+    shares its mass among two to four models, evenly half of the time, since close votes are what
+    test the bound.
+    """
+    powers = np.c_[np.zeros(count), rng.random((count, p - 2)), np.ones(count)]
+    rotations = np.linalg.qr(rng.normal(size=(count, p, p))).Q
+    x = np.sqrt(condition**powers)[..., None] * rotations
+    chosen = np.arange(2**p) < rng.integers(2, 5, (count, 1))
+    uneven = rng.random((count, 1)) < 0.5
+    weights = rng.permuted(chosen, axis=1) * (1 + uneven * rng.exponential(size=chosen.shape))
+    fits = subset_fits.fits(x, rng.normal(size=(count, p)))
+    return share_of_spread_bound(fits, weights / weights.sum(axis=1, keepdims=True), condition)
 
 
 class Found(NamedTuple):
