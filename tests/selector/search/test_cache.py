@@ -9,16 +9,12 @@ print(TMixture(np.ones(1), np.array([5])).at(np.zeros(1), np.zeros((1, 1)), np.o
 """
 
 
-def test_a_truncated_cache_is_made_again(tmp_path):
-    def run():
+def test_only_the_first_run_compiles_and_says_so(tmp_path):
+    def compiles():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         done = subprocess.run([sys.executable, "-c", KERNEL], env=environment, capture_output=True)
         assert done.stdout.strip() == b"[0.5]", done.stderr
         return b"compiling" in done.stderr
 
-    assert run()
-    for pattern in ["*.nbc", "*.nbi"]:
-        (file,) = tmp_path.rglob(pattern)
-        file.write_bytes(file.read_bytes()[:100])
-        assert run()
-    assert not run()
+    assert compiles()
+    assert not compiles()

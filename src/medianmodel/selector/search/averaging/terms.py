@@ -81,12 +81,12 @@ class Terms:
         shrinkage = mixture.shrinkage[components]
         centre = self._base[term] + shrinkage * np.repeat(self._estimate[span], counts)
         variance = self._base_variance[term] + shrinkage * np.repeat(self._diagonal[span], counts)
-        spread = variance > 0
-        components = components[spread]
+        uncertain = variance > 0
+        components = components[uncertain]
         weights = mixture.weight[components]
         share = min(weights.sum() / self._held[term], 1.0) if self._held[term] else np.nan
-        scale = np.sqrt(variance[spread] * mixture.noise[components])
-        return Term(share, weights, mixture.freedom[components], centre[spread], scale)
+        scale = np.sqrt(variance[uncertain] * mixture.noise[components])
+        return Term(share, weights, mixture.freedom[components], centre[uncertain], scale)
 
 
 def draw_terms(
@@ -105,12 +105,12 @@ def draw_terms(
     for start in range(0, count, 2048):
         rows = slice(start, start + 2048)
         shrinkage = mixture.shrinkage[chosen[rows], None]
-        spread = np.sqrt(shrinkage) * sigma[rows, None]
-        noise = rng.normal(size=(len(spread), len(problem.response)))
+        noise_sd = np.sqrt(shrinkage) * sigma[rows, None]
+        noise = rng.normal(size=(len(noise_sd), len(problem.response)))
         models = mixture.models[mixture.model[chosen[rows]]]
-        fits = fit_models(problem, models, shrinkage * problem.response + spread * noise)
+        fits = fit_models(problem, models, shrinkage * problem.response + noise_sd * noise)
         np.put_along_axis(terms[rows], fits.term, fits.estimate, axis=1)
-        kept_noise = rng.normal(size=(len(spread), carried.factor.shape[1])) @ carried.factor.T
+        kept_noise = rng.normal(size=(len(noise_sd), carried.factor.shape[1])) @ carried.factor.T
         terms[rows, : len(carried.base)] += carried.base + sigma[rows, None] * kept_noise
     return terms[:, :-1], sigma
 

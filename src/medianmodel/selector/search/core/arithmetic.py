@@ -1,4 +1,4 @@
-"""The small loops that the kernels share."""
+"""Vector operations for the kernels: log and exp, level-1 BLAS, and two ways to sample."""
 
 import math
 from typing import Any
@@ -76,7 +76,7 @@ def fill(target: Any, value: Any, length: int) -> None:
 
 @kernel
 def pick(weights: Floats, length: int, target: float, open_ended: bool) -> int:
-    """The index at which the running sum of the weights passes the `target`.
+    """Inverse-transform sampling: the index at which the sum of the weights passes the `target`.
 
     If it never does, that is `length` when `open_ended`. Otherwise rounding is to blame.
     """

@@ -1,8 +1,8 @@
-"""The one place where a coefficient prior scores a model.
+"""The Bayes factor of a linear model under each prior on the coefficients (Liang et al., 2008).
 
 For a given table, a prior maps a model's *rank* and its *unexplained* share, 1 - R², to its log
 Bayes factor against the smallest model, and to the first two posterior moments of the *shrinkage*,
-which is g/(1+g).
+which is g/(1+g). Every search scores its models here.
 """
 
 from functools import lru_cache
@@ -63,7 +63,10 @@ def make_ratings(count: int) -> Ratings:
 
 @kernel
 def evaluate(evidence: Evidence, ratings: Ratings, count: int, with_moments: bool) -> None:
-    """Rate the first `count` models. A mixture is quicker if the moments are not wanted."""
+    """Compute the log Bayes factor and the shrinkage of the first `count` models.
+
+    A mixture of g-priors is quicker if the moments of the shrinkage are not wanted.
+    """
     density = evidence.density
     kind = density.kind
     n = density.n
@@ -88,20 +91,29 @@ def evaluate(evidence: Evidence, ratings: Ratings, count: int, with_moments: boo
             shrinkage[i] = 1.0
             shrinkage_squared[i] = 1.0
     elif len(evidence.table):
-        # The signals wait in the answers' place, because this loop vectorises and the next cannot.
-        signal = log_factor
+        # Two loops, because this one vectorises and the look-up cannot. They share one array.
+        statistic = log_factor
         for i in range(count):
-            signal[i] = 1 + n * (1 / floored(unexplained[i]) - 1)
+            statistic[i] = 1 + n * (1 / floored(unexplained[i]) - 1)
         mixture_table.look_up(
-            density, evidence.table, rank, count, signal, shrinkage, shrinkage_squared, with_moments
+            density,
+            evidence.table,
+            rank,
+            count,
+            statistic,
+            shrinkage,
+            shrinkage_squared,
+            with_moments,
         )
     else:
         raise NotImplementedError
 
 
 @kernel
-def spread(density: Density, rank: float, unexplained: float, first: float, second: float) -> float:
-    """The posterior mean of σ²·shrinkage, from the shrinkage's `first` and `second` moments.
+def variance_scale(
+    density: Density, rank: float, unexplained: float, first: float, second: float
+) -> float:
+    """The posterior mean of σ²·shrinkage, from the `first` and `second` moments of the shrinkage.
 
     It is the multiple of (X'X)⁻¹ in a model's covariance, for a response of length 1.
     """

@@ -1,4 +1,7 @@
-"""Fits of given models, each from scratch. Whatever a search finds is reported from here."""
+"""Least-squares fits of given models, with their Bayes factors, risks and posterior moments.
+
+Each model is fitted from scratch. Whatever a search finds is fitted here before it is reported.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +17,7 @@ from medianmodel.selector.search.core.evidence import (
     evaluate,
     make_evidence,
     make_ratings,
-    spread,
+    variance_scale,
 )
 from medianmodel.selector.search.core.models import Model, pack, sum_over_members, unpack
 from medianmodel.selector.search.core.problem import Problem, from_response
@@ -28,7 +31,7 @@ class Fits(NamedTuple):
     """One row for each of m models, which have at most w slots."""
 
     ratings: Ratings
-    spread: Floats
+    variance_scale: Floats
     """The multiple of `diagonal` in the posterior variances."""
     noise: Floats
     """The posterior mean of σ²."""
@@ -95,15 +98,15 @@ def average_moments(problem: Problem, packed: Ints, weights: Floats) -> Moments:
     for rows, fits in in_batches(problem, packed):
         by_first = weights[rows] * fits.ratings.shrinkage
         by_second = weights[rows] * fits.ratings.shrinkage_squared
-        by_spread = weights[rows] * fits.spread
+        by_scale = weights[rows] * fits.variance_scale
         estimate = fits.estimate[:, :carried]
         first[:carried] += by_first @ estimate
-        second[:carried] += by_second @ estimate**2 + by_spread @ fits.diagonal[:, :carried]
+        second[:carried] += by_second @ estimate**2 + by_scale @ fits.diagonal[:, :carried]
         model, slot = np.nonzero(fits.term[:, carried:] >= 0)
         slot += carried
         term = fits.term[model, slot]
         estimate = fits.estimate[model, slot]
-        squares = by_second[model] * estimate**2 + by_spread[model] * fits.diagonal[model, slot]
+        squares = by_second[model] * estimate**2 + by_scale[model] * fits.diagonal[model, slot]
         first += np.bincount(term, by_first[model] * estimate, len(first))
         second += np.bincount(term, squares, len(second))
         noise += float(weights[rows] @ fits.noise)
@@ -130,7 +133,7 @@ def fit_models(problem: Problem, packed: Ints, responses: Floats | None = None) 
         evidence = make_evidence(evidence.density, most)
     fits = Fits(
         ratings=make_ratings(count),
-        spread=np.empty(count),
+        variance_scale=np.empty(count),
         noise=np.empty(count),
         residual=np.array(
             np.broadcast_to(problem.response if responses is None else responses, (count, r)),
@@ -147,14 +150,14 @@ def fit_models(problem: Problem, packed: Ints, responses: Floats | None = None) 
         tableau = np.empty((widest + 1, r + carried + most + 1))
         chosen = np.empty(widest, np.int64)
         _fit(columns, multiples, problem.starts, carried, models, rows, fits, tableau, chosen)
-    rate(evidence, fits.ratings, fits.spread, fits.noise)
+    rate(evidence, fits.ratings, fits.variance_scale, fits.noise)
     return fits
 
 
 def _after_the_vast(
     problem: Problem, packed: Ints, fits: Fits
 ) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
-    """Start the fits with their `vast` predictors, whose coefficients are then carried.
+    """Regress out each model's `vast` predictors, by a QR decomposition that models share.
 
     Yields:
         For the models with the same vast predictors: their rows, their other predictors, and the
@@ -170,13 +173,13 @@ def _after_the_vast(
     others = pack(unpack(np.where(is_vast, -1, packed)))
     carried = multiples.shape[1]
     for part in set(parts):
-        rows = np.flatnonzero([own == part for own in parts])
+        rows = np.flatnonzero([other == part for other in parts])
         independent, basis, inverse = problem.span_of(part)
-        own_columns = problem.columns_of(part)[independent]
-        factor = np.vstack([-multiples[own_columns].T @ inverse, inverse])
+        vast_columns = problem.columns_of(part)[independent]
+        factor = np.vstack([-multiples[vast_columns].T @ inverse, inverse])
         along = fits.residual[rows] @ basis
         fits.residual[rows] -= along @ basis.T
-        fits.term[rows, carried : len(factor)] = carried + own_columns
+        fits.term[rows, carried : len(factor)] = carried + vast_columns
         fits.estimate[rows, : len(factor)] = along @ factor.T
         fits.diagonal[rows, : len(factor)] = np.einsum("ij,ij->i", factor, factor)
         used = problem.columns_of(np.setdiff1d(others[rows], -1))
@@ -201,7 +204,7 @@ def _fit(
     tableau: Floats,
     chosen: Ints,
 ) -> None:
-    """Add predictors to fits that have been started.
+    """Finish the least-squares fits by modified Gram-Schmidt, one model after another.
 
     Args:
         columns: The problem's, less their fits on what the models already hold.
@@ -246,13 +249,13 @@ def _fit(
 
 
 @entry
-def rate(evidence: Evidence, ratings: Ratings, spreads: Floats, noises: Floats) -> None:
-    """Complete the ratings, and as many of the `Fits`' spreads and noises as there is room for."""
+def rate(evidence: Evidence, ratings: Ratings, variance_scales: Floats, noises: Floats) -> None:
+    """Complete the ratings, and fill `variance_scales` and `noises` as far as they have room."""
     evaluate(evidence, ratings, len(ratings.rank), YES)
-    for m in range(len(spreads)):
+    for m in range(len(variance_scales)):
         rank = ratings.rank[m]
         unexplained = ratings.unexplained[m]
         first = ratings.shrinkage[m]
         second = ratings.shrinkage_squared[m]
-        spreads[m] = spread(evidence.density, rank, unexplained, first, second)
-        noises[m] = spread(evidence.density, rank, unexplained, 1.0, first)
+        variance_scales[m] = variance_scale(evidence.density, rank, unexplained, first, second)
+        noises[m] = variance_scale(evidence.density, rank, unexplained, 1.0, first)

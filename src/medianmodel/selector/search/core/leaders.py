@@ -1,4 +1,4 @@
-"""The best few models of a search, in constant memory."""
+"""The top k models of a search, kept in constant memory."""
 
 from typing import NamedTuple
 

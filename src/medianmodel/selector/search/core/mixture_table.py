@@ -1,7 +1,8 @@
-"""A table of the integral over g, which is too slow to repeat for every model.
+"""Piecewise Chebyshev interpolation of the integral over g, for mixtures of g-priors.
 
-For each rank it is a polynomial on each eighth of an octave of the *signal*, 1 + n·R²/(1 - R²).
-A piece is filled when first met.
+The integral (Liang et al., 2008) is too slow to repeat for every model. It depends only on a
+model's rank and on the *statistic* 1 + n·R²/(1 - R²). For each rank, one polynomial covers each
+eighth of a doubling of that statistic, and is computed when it is first needed.
 """
 
 import math
@@ -20,7 +21,7 @@ _NODES = np.cos(np.pi * (np.arange(TERMS) + 0.5) / TERMS)
 _INTERPOLATE = np.ascontiguousarray(np.linalg.inv(np.vander(_NODES)))
 _NO_VALUES = ((0.0, 0.0, 0.0),) * TERMS  # gives the compiler the type of what `_fill` collects
 
-# A piece's number is the exponent of the signal with the first three bits of its mantissa.
+# A piece's number is the exponent of the statistic with the first three bits of its mantissa.
 _PIECE_SHIFT = 49
 _PIECE_SCALE = 2.0**-48
 _FIRST_PIECE = 1023 << 3
@@ -30,12 +31,12 @@ usable_in_kernels(mixtures.for_any, lambda condition: condition)
 integrate = strict(mixtures.integrate)
 
 
-def make_table(max_rank: int, greatest_signal: float) -> Floats:
+def make_table(max_rank: int, greatest_statistic: float) -> Floats:
     """[rank, piece, 3·TERMS]: polynomials for the log Bayes factor and the two moments.
 
     Their coefficients alternate, the highest power first. A piece not yet filled holds NaN.
     """
-    pieces = 8 * math.ceil(math.log2(greatest_signal) + 1)
+    pieces = 8 * math.ceil(math.log2(greatest_statistic) + 1)
     table = np.full((max_rank + 1, pieces, 3 * TERMS), np.nan)
     table[0] = 0.0
     return table
@@ -47,15 +48,15 @@ def look_up(
     table: Floats,
     rank: Floats,
     count: int,
-    signal: Floats,
+    statistic: Floats,
     shrinkage: Floats,
     shrinkage_squared: Floats,
     with_moments: bool,
 ) -> None:
-    """Replace the first `count` models' signals by log Bayes factors, and fill the moments."""
+    """Replace the first `count` models' statistics by log Bayes factors, and fill the moments."""
     done = 0
     while done < count:
-        bits = np.float64(signal[done]).view(np.int64)
+        bits = np.float64(statistic[done]).view(np.int64)
         piece = np.int64(bits >> _PIECE_SHIFT)
         x = (bits - (piece << _PIECE_SHIFT)) * _PIECE_SCALE - 1
         terms = table[np.uint64(np.int32(rank[done])), np.uint64(piece - _FIRST_PIECE)]
@@ -71,7 +72,7 @@ def look_up(
         if math.isnan(log_factor + first + second):
             _fill(density, rank[done], piece, terms, table[0, :0])
             continue
-        signal[done] = log_factor
+        statistic[done] = log_factor
         if with_moments:
             shrinkage[done] = first
             shrinkage_squared[done] = second

@@ -1,4 +1,4 @@
-"""Which models are allowed, and the prior of each. Every search asks here."""
+"""The model space: which models a size limit and heredity allow, and the prior of each."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple

@@ -56,7 +56,7 @@ class Problem(NamedTuple):
     average: Floats
     """(r,): the model-averaged fit, or 0 until it is known."""
     spans: dict[Model, Span]
-    """What `span_of` has worked out."""
+    """The cache of `span_of`."""
 
     @property
     def p(self) -> int:
@@ -161,18 +161,21 @@ def make_problem(
 
 
 def inflation(columns: Floats) -> Floats:
-    """For each row, 1 / its squared residual on all the others. Above 1e20 means dependent."""
+    """Each row's variance inflation factor, if it has length 1. Above 1e20 means dependent."""
     left, lengths, _ = np.linalg.svd(columns, full_matrices=False)
     return np.asarray((left**2 / (lengths**2 + 1e-24)).sum(axis=1))
 
 
 def from_response(unexplained: Any, shrinkage: Any) -> Any:
-    """‖shrinkage·Py - y‖², for one model or an array of them."""
+    """The squared distance ‖shrinkage·Py - y‖² of one fit or many from the response."""
     return unexplained + (1 - shrinkage) * (1 - shrinkage) * (1 - unexplained)
 
 
 @kernel
 def risk(unexplained: float, missed: float, shrinkage: float, target: Target) -> float:
-    """‖shrinkage·Py - m‖², where `missed` is m'(I - P)y. Its rounding error is about 1e-16."""
+    """A model's risk ‖shrinkage·Py - m‖², where m is the average fit and `missed` is m'(I - P)y.
+
+    Its rounding error is about 1e-16.
+    """
     along = target.with_response - missed
     return shrinkage * (shrinkage * (1 - unexplained) - 2 * along) + target.with_itself

@@ -81,9 +81,9 @@ def include(
             new[r + slots] = coefficient
             row = rest if row + 1 == last else row + 1
         if independent:
-            own = pivot[r:]
+            multiples = pivot[r:]
             for i in range(slots):
-                diagonal[i] += own[i] * own[i] * inverse
+                diagonal[i] += multiples[i] * multiples[i] * inverse
             diagonal[slots] = inverse
             owners[slots] = column
             slots += 1

@@ -1,9 +1,9 @@
-"""The fast path of enumeration: all subsets of the last few predictors, side by side.
+"""All-subsets regression on the last few predictors, by Schur complements in vector instructions.
 
-Each subset has a *lane*, and bit d of a lane's number says whether the block's predictor d is in.
-Each predictor doubles the lanes by a Schur complement of the cross-products, and the weighted
-moments fold back the same way. Cross-products square the condition number, so a block is used only
-where that is harmless.
+Each subset has a *lane*, as in SIMD, and bit d of a lane's number says whether the block's
+predictor d is in. Each predictor doubles the lanes by one step of Gaussian elimination on the
+cross-products, and the weighted moments are summed back by the matching back substitution.
+Cross-products square the condition number, so a block is used only where that is harmless.
 
 The block's variables are numbered: its predictors, the response (`width`), and the average fit.
 """
@@ -17,7 +17,7 @@ from medianmodel.priors.coefficients import Density
 from medianmodel.rules import RANK_TOLERANCE
 from medianmodel.selector.search.core.arithmetic import add_scaled, dot, exp, fill
 from medianmodel.selector.search.core.compiled import kernel
-from medianmodel.selector.search.core.evidence import LEAST_UNEXPLAINED, Ratings, spread
+from medianmodel.selector.search.core.evidence import LEAST_UNEXPLAINED, Ratings, variance_scale
 from medianmodel.selector.search.core.problem import from_response
 
 NARROWEST = 4
@@ -44,8 +44,8 @@ class Block(NamedTuple):
     ratings: Ratings
     """Its unexplained shares are the response's cross-products with itself."""
     weight: Floats
-    spread: Floats
-    """Times the weight."""
+    variance_scale: Floats
+    """Each lane's, multiplied by its weight."""
     inverse: Floats
     """Scratch for inverting the cross-products."""
     folded: Floats
@@ -60,12 +60,14 @@ def make_block(width: int) -> Block:
     lanes = 2**width + 24
     space = np.empty((2 * side**2 + 7) * lanes)
     rows = space[-space.ctypes.data % 64 // 8 :][: len(space) - lanes].reshape(-1, lanes)
-    rank, log_factor, shrinkage, shrinkage_squared, weight, spreads = rows[:6]
+    rank, log_factor, shrinkage, shrinkage_squared, weight, variance_scales = rows[:6]
     products, moments = rows[6:].reshape(2, side, side, lanes)
     ratings = Ratings(rank, products[width, width], log_factor, shrinkage, shrinkage_squared)
     inverse, folded = np.empty((2, side, side))
     by_size = np.empty((side, _RUN))
-    return Block(width, products, moments, ratings, weight, spreads, inverse, folded, by_size)
+    return Block(
+        width, products, moments, ratings, weight, variance_scales, inverse, folded, by_size
+    )
 
 
 def by_lane(values: Floats) -> Floats:
@@ -83,7 +85,10 @@ def greatest_inflation(n: float) -> float:
 
 @kernel
 def load(products: Floats, inverse: Floats, rows: Floats, r: int, most_inflation: float) -> bool:
-    """Form the cross-products of the tableau's last `rows`, and say whether they are safe."""
+    """Form the cross-products of the tableau's last `rows`, and say whether they are safe.
+
+    They are safe if Gauss-Jordan inversion shows no variance inflation factor to be too large.
+    """
     response = len(rows) - 2
     for i in range(len(rows)):
         for j in range(i, len(rows)):
@@ -142,7 +147,7 @@ def weigh(
     """
     rank, unexplained, _, shrinkage, shrinkage_squared = block.ratings
     weight = block.weight
-    spreads = block.spread
+    variance_scales = block.variance_scale
     second = block.moments[block.width, block.width]
     first = block.moments[block.width, block.width + 1]
     for lane in range(count):
@@ -153,8 +158,8 @@ def weigh(
     noise = distance = 0.0
     for lane in range(count):
         left = unexplained[lane]
-        spreads[lane] = spread(density, rank[lane], left, first[lane], second[lane])
-        noise += spread(density, rank[lane], left, weight[lane], first[lane])
+        variance_scales[lane] = variance_scale(density, rank[lane], left, first[lane], second[lane])
+        noise += variance_scale(density, rank[lane], left, weight[lane], first[lane])
         distance += weight[lane] * _from_response(left, shrinkage[lane])
     return noise, distance
 
@@ -191,7 +196,9 @@ def add_sizes(weight: Floats, by_size: Floats, width: int, sizes: Floats) -> Non
 
 
 @kernel
-def fold(products: Floats, moments: Floats, weight: Floats, spreads: Floats, held: Floats) -> None:
+def fold(
+    products: Floats, moments: Floats, weight: Floats, variance_scales: Floats, held: Floats
+) -> None:
     """Sum the lanes into lane 0, recovering each predictor's coefficient from the later ones.
 
     The weight of the lanes that hold each of the block's predictors is added to `held`.
@@ -203,13 +210,13 @@ def fold(products: Floats, moments: Floats, weight: Floats, spreads: Floats, hel
             for i in range(d + 1, side):
                 later = moments[i if i < j else j, j if i < j else i, half:]
                 _subtract_product(moments[d, j], products[i, d], later, half, i == d + 1)
-        own = moments[d, d]
+        squares = moments[d, d]
         pivot = products[d, d]
-        upper_spreads = spreads[half:]
+        upper_scales = variance_scales[half:]
         for lane in range(half):
-            own[lane] = upper_spreads[lane] / pivot[lane]
+            squares[lane] = upper_scales[lane] / pivot[lane]
         for i in range(d + 1, side):
-            _subtract_product(own, products[i, d], moments[d, i], half, False)
+            _subtract_product(squares, products[i, d], moments[d, i], half, False)
             for j in range(i, side + 1):
                 add_scaled(moments[i, j], 1.0, moments[i, j, half:], half)
         upper_weight = weight[half:]
@@ -218,7 +225,7 @@ def fold(products: Floats, moments: Floats, weight: Floats, spreads: Floats, hel
             included += upper_weight[lane]
             weight[lane] += upper_weight[lane]
         held[d] += included
-        add_scaled(spreads, 1.0, upper_spreads, half)
+        add_scaled(variance_scales, 1.0, upper_scales, half)
 
 
 @kernel
@@ -242,15 +249,18 @@ def gather(moments: Floats, folded: Floats, start: int) -> None:
 
 @kernel
 def slot_moments(folded: Floats, rows: Floats, place: int, start: int) -> tuple[float, float]:
-    """The moments of the slot at `place` in the tableau's last `rows`, less its spread."""
+    """The first two moments of one coefficient's posterior mean, summed over the lanes.
+
+    The coefficient is the slot at `place` in the tableau's last `rows`.
+    """
     side = len(folded) - 1
     first = second = 0.0
     for i in range(start, side):
-        own = rows[np.uint64(i), np.uint64(place)]
+        multiple = rows[np.uint64(i), np.uint64(place)]
         row = folded[i]
         later = 0.0
         for j in range(i + 1, side):
             later += rows[np.uint64(j), np.uint64(place)] * row[np.uint64(j)]
-        first += own * row[side]
-        second += own * (own * row[i] + 2 * later)
+        first += multiple * row[side]
+        second += multiple * (multiple * row[i] + 2 * later)
     return first, second

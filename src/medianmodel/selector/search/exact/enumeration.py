@@ -1,7 +1,7 @@
-"""Passes over every allowed model.
+"""Exact posterior sums, by enumeration of every allowed model.
 
-The pieces depend on the problem alone, and are summed in order, so any executor with any number of
-workers gives the same bits.
+The model space is cut into pieces that depend on the problem alone. They are summed in order, so
+any executor with any number of workers gives the same bits.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,8 @@
-"""What a walk does with the models that it has rated. Each has a *key*, and higher is better.
+"""The three reductions that an enumeration can apply to the models that it scores.
 
-A walk has one of three goals: to `SUM` the posterior, to find the least `RISK` once the average is
-known, or to `DRAW` a systematic sample once the total mass is known.
+Its *goal* is to `SUM` the posterior, to find the least `RISK` once the model average is known, or
+to `DRAW` a systematic sample once the normalising constant is known. Each model has a *key*, which
+is its log posterior or minus its risk, so higher is better.
 """
 
 import math
@@ -64,7 +65,10 @@ def no_drawing() -> Drawing:
 
 @kernel
 def is_hopeless(tableau: Floats, r: int, target: Target, leaders: Leaders) -> bool:
-    """No larger model's risk is below min over s of ‖P(s·y - m)‖², which only grows with P."""
+    """The bound of branch and bound: whether no model that contains this one can have least risk.
+
+    No such model's risk is below the minimum over s of ‖P(s·y - m)‖², which only grows with P.
+    """
     response = tableau[RESPONSE]
     average = tableau[AVERAGE]
     explained = 1 - dot(response, response, r)
@@ -123,13 +127,15 @@ def add_events(
 def offer(
     leaders: Leaders, keys: Floats, count: int, members: Ints, size: int, first_in_block: int
 ) -> float:
-    """Admit the lanes that beat the floor, and return the best of their keys."""
+    """Add to the `leaders` each lane that beats their worst, and return the best of those keys."""
     floor = leaders.floor[0]
     above = 0
     for lane in range(count):
         above += keys[lane] > floor
     best = -np.inf
-    for lane in range(count if above else 0):
+    if not above:  # the usual case, which the loop above tells in vector instructions
+        return best
+    for lane in range(count):
         key = keys[lane]
         if key > leaders.floor[0]:
             best = key if key > best else best
@@ -141,7 +147,7 @@ def offer(
 def draw(
     drawing: Drawing, keys: Floats, count: int, members: Ints, size: int, first_in_block: int
 ) -> None:
-    """Thin the lanes, whose keys are log posteriors, into the drawing."""
+    """Take a systematic sample of the lanes, whose keys are log posteriors."""
     rate = drawing.rate
     for i in range(size):
         rate += drawing.rates[members[i]]
@@ -226,7 +232,7 @@ def make_totals(problem: Problem, events: int = 0) -> Totals:
 
 @kernel
 def raise_peak(peak: Floats, sums: Floats, log_weight: float) -> None:
-    """Make room for a model of this log weight."""
+    """The step of a streaming log-sum-exp: rescale the sums if this log weight is the highest."""
     if log_weight > peak[0]:
         factor = math.exp(peak[0] - log_weight)
         peak[0] = log_weight

@@ -36,7 +36,7 @@ _MOST_FOR_BLOCKS = 200
 """With more predictors, an enumeration has so low a size limit that blocks hold few models."""
 
 _TRIALS = 64
-"""Random models on which a block is tried. They tell its usable share to within an eighth."""
+"""A block is tried on this many random models, to estimate within 1/8 how often it is safe."""
 
 _TOO_FEW_TO_TRY = 2**16
 """So few models take less time than comparing plans would."""
@@ -106,7 +106,7 @@ def _blocks(problem: Problem, first: Model) -> tuple[list[Ints], bool]:
     choices = [independent if len(independent) >= NARROWEST else independent[:0], block]
     relative = inflations * (vectors**2).sum(axis=1)
     may_fail = relative.max() > greatest_inflation(problem.evidence.n)
-    return choices[: 1 + (len(independent) < len(block))], bool(may_fail)
+    return choices if len(independent) < len(block) else choices[:1], bool(may_fail)
 
 
 def _order(problem: Problem, first: Model, block: Ints) -> Ints:
@@ -158,8 +158,8 @@ def _cost_one_by_one(problem: Problem, counting: Counting, stop: int) -> float:
         last = (low + high) // 2
         width = int(problem.widths[last])
         later = len(problem.columns) - int(problem.starts[last + 1])
-        own_rows = width * (width + 4) / 2
-        cost += (models[high] - models[low]) * (_VISIT + 2 * slots + own_rows * row_cost)
+        rows_within = width * (width + 4) / 2
+        cost += (models[high] - models[low]) * (_VISIT + 2 * slots + rows_within * row_cost)
         cost += (parents[high] - parents[low]) * width * later * row_cost
     return cost
 

@@ -1,6 +1,7 @@
-"""Visits every allowed model of one piece of the model space, depth first.
+"""Depth-first enumeration of one piece of the model space, with one Gram-Schmidt step a model.
 
-A model's children add one later predictor, so each predictor must come after all that it needs.
+The models form a tree in which a model's children add one later predictor.
+So each predictor must come after all that it needs.
 """
 
 from collections.abc import Sequence
@@ -101,7 +102,7 @@ def walk(
     leaders: Leaders,
     drawing: Drawing,
 ) -> int:
-    """Offer a piece's models to those of the last three that the goal uses.
+    """Score a piece's models, and update `totals`, `leaders` or `drawing` as the goal requires.
 
     Returns the number of visits, in which a whole block counts as one.
     """
@@ -139,7 +140,7 @@ def _walk(
     leaders: Leaders,
     drawing: Drawing,
 ) -> int:
-    """Go down to a piece's prefix, and then visit each of its models on arriving there.
+    """Depth-first search: go down to a piece's prefix, and score each model below it once.
 
     Args:
         outline: The problem's tableau, and what else never changes.
@@ -192,10 +193,10 @@ def _walk(
             else:
                 priors = outline.lane_priors[size]
                 goals.key_by_posterior(keys, count, priors, space.log_odds, lineage.members, size)
-            for lane in range(count if barred else 0):
-                keys[lane] = -np.inf if lane & barred else keys[lane]
-            for lane in range(count if room < block.width else 0):
-                keys[lane] = keys[lane] if LANE_SIZES[lane] <= room else -np.inf
+            if barred or room < block.width:  # some lanes break heredity or the size limit
+                for lane in range(count):
+                    allowed = (lane & barred == 0) & (LANE_SIZES[lane] <= room)
+                    keys[lane] = keys[lane] if allowed else -np.inf
             if goal == DRAW:
                 goals.draw(drawing, keys, count, lineage.members, size, first_in_block)
             else:
@@ -235,7 +236,9 @@ def _walk(
 def _barred(space: ModelSpace, inside: Ints, width: int) -> int:
     """The bits of the block's predictors whose needs are not met."""
     barred = 0
-    for d in range(width if len(space.needs) else 0):
+    if not len(space.needs):
+        return barred
+    for d in range(width):
         if not can_enter(space.need_starts, space.needs, inside, len(inside) - width + d):
             barred |= 1 << d
     return barred
@@ -289,7 +292,9 @@ def _add_to_totals(
     moments = block.moments
     if whole:
         blocks.add_sizes(block.weight, block.by_size, width, totals.sizes[size:])
-        blocks.fold(block.products, moments, block.weight, block.spread, totals.inclusion[-width:])
+        blocks.fold(
+            block.products, moments, block.weight, block.variance_scale, totals.inclusion[-width:]
+        )
         for d in range(width):
             totals.first[d - width] -= moments[d, width + 1, 0]
             totals.second[d - width] += moments[d, d, 0]
@@ -301,6 +306,6 @@ def _add_to_totals(
         first, second = blocks.slot_moments(block.folded, rows, r + slot, start)
         term = lineage.slots[0] + lineage.owners[slot]
         totals.first[term] += first
-        totals.second[term] += second + block.spread[0] * lineage.diagonals[size, slot]
+        totals.second[term] += second + block.variance_scale[0] * lineage.diagonals[size, slot]
     for i in range(size):
         totals.inclusion[lineage.members[i]] += block.weight[0]
