@@ -2,84 +2,34 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from medianmodel.studies import advice, excess
-from medianmodel.studies.estimates import Estimate
-
-RULES = ["MPM", "HPM", "optimal", "recommended", "average"]
+from medianmodel.studies import advice
+from medianmodel.studies.estimates import FEWEST, Estimate
 
 
-def level_field(draws=40):
-    """Results shaped like those of `excess.run`, in which no rule is better than another."""
-    settings = excess.crossed([0, 0.9], [30, 300], [5], [0.2, 1], [1])
-    keys = pd.DataFrame(
-        {"draw": draw, **setting._asdict()} for setting in settings for draw in range(draws)
-    ).assign(prior="g", model_prior="uniform")
-    rng = np.random.default_rng(0)
-    shared_luck = rng.normal(size=(len(keys), 1))
-    results = pd.DataFrame(
-        shared_luck + 0.01 * rng.normal(size=(len(keys), 2 * len(RULES))),
-        pd.MultiIndex.from_frame(keys),
-        pd.MultiIndex.from_product([["error", "wrong"], RULES]),
-    )
-    results["warned", ""] = rng.random(len(keys)) < 0.2
-    return results, results.index.to_frame()
+def test_standard_errors_match_the_variation_over_repeats():
+    repeats = 5 + np.random.default_rng(0).normal(size=(1000, 45))
+    means, errors = np.transpose([advice.supported(pd.Series(values)) for values in repeats])
+    assert means.mean() == pytest.approx(5, abs=0.05)
+    assert errors.mean() == pytest.approx(means.std(), rel=0.1)
 
 
-def test_equal_rules_are_not_separated():
-    results, _ = level_field()
-    found = advice.contest(results["error"])
-    assert sorted(found.best) == sorted(RULES)
-    assert found.upsets == []
+def test_two_equal_outliers_prove_nothing():
+    assert advice.supported(pd.Series([7.0, 7.1] + [0.0] * FEWEST)).sign == 0
 
 
-def test_pairing_finds_a_lead_far_smaller_than_the_shared_luck():
-    results, _ = level_field()
-    results["error", "HPM"] -= 0.01
-    found = advice.contest(results["error"])
-    assert found.best == ["HPM"]
-    assert found.behind["MPM"].mean == pytest.approx(0.01, abs=0.002)
+@pytest.mark.parametrize("count", [0, FEWEST - 1, FEWEST])
+def test_too_few_data_sets_give_no_estimate(count):
+    assert (advice.supported(pd.Series(np.ones(count))) is None) == (count < FEWEST)
 
 
-def test_a_reversal_is_traced_to_its_factor():
-    results, level = level_field()
-    results["error", "MPM"] += np.where(level["n"] == 30, -0.1, 0.02)
-    found = advice.contest(results["error"][["MPM", "HPM"]])
-    assert (found.best, found.upsets) == (["MPM"], [("n", 300, "HPM")])
-
-
-def test_each_question_is_asked_of_its_own_fits():
-    results, level = level_field()
-    results["error", "average"] -= 0.2
-    results["error", "optimal"] -= 0.1
-    results["error", "MPM"] += np.where(results["warned"], 0.5, -0.02)
-    results["error", "recommended"] -= 0.01
-    results["wrong", "MPM"] += np.where(level["share"] <= 0.5, -1, 5)
-    found = advice.verdicts(results)
-    assert {question: found[question].best for question in found} == {
-        "predict": ["average"],
-        "one model": ["optimal"],
-        "report": ["recommended"],
-        "missed group": ["recommended"],
-        "no missed group": ["MPM"],
-        "name": ["MPM"],
-    }
-    assert found["missed group"].behind["MPM"].mean == pytest.approx(51, abs=1)
-
-
-def test_a_rise_needs_two_levels_with_enough_data_sets_in_each():
-    results, level = level_field()
-    values = results["error", "MPM"] + 2 * (level["rho"] == 0.9)
-    assert advice.rise(values, "rho").mean == pytest.approx(2, abs=0.3)
-    assert (advice.rise(values, "rho").sign, advice.rise(values, "n").sign) == (1, 0)
-    assert advice.rise(values, "p") is None
-    assert advice.rise(values[level["draw"] == 0], "rho") is None
-
-
-@pytest.mark.parametrize("count", [0, advice.ENOUGH - 1, advice.ENOUGH])
-def test_too_few_data_sets_give_no_verdict(count):
-    results, _ = level_field()
-    results["warned", ""] = np.arange(len(results)) < count
-    assert (advice.verdicts(results)["missed group"] is None) == (count < advice.ENOUGH)
+@pytest.mark.parametrize(
+    ("draws", "reversal", "found"), [(20, -1, [("n", 300)]), (20, 0, []), (10, -1, [])]
+)
+def test_a_reversal_is_traced_to_its_factor_if_it_is_clear(draws, reversal, found):
+    index = pd.MultiIndex.from_product([[30, 300], ["g", "bic"] * draws], names=["n", "prior"])
+    lead = np.where(index.get_level_values("n") == 300, reversal, 3)
+    noise = 0.5 * np.random.default_rng(0).normal(size=len(index))
+    assert advice.exceptions(pd.Series(lead + noise, index)) == found
 
 
 @pytest.mark.parametrize(

@@ -81,18 +81,12 @@ def marginal_log_bayes_factors(x, y):
 
 
 @pytest.mark.parametrize("rho", [1, 1 - 1e-14])
-@pytest.mark.parametrize("prior", [Uniform(), BetaBinomial(2, 5)])
 @pytest.mark.parametrize(("m", "others"), [(1, 2), (4, 0), (3, 2)])
-def test_independent_priors_match_a_list_of_every_model(m, others, prior, rho):
+def test_independent_priors_match_the_marginal_law_of_the_response(m, others, rho):
     x, y = example(others)
     design = copies.with_copies(x, m, rho, np.random.default_rng(9).normal(size=(N, m)))
     logs = marginal_log_bayes_factors(design, y)
     assert copies.independent_log_bayes_factors(design, y) == pytest.approx(logs, abs=1e-9)
-    models = rules.all_models(m + others)
-    posterior = softmax(logs + prior.log_prior(models.sum(axis=1), m + others))
-    found = copies.independent_shares(x, y, m, prior)
-    assert [found.each] * m + [*found.others] == pytest.approx(posterior @ models, abs=1e-6)
-    assert found.joint == pytest.approx(posterior @ models[:, :m].any(axis=1), abs=1e-6)
 
 
 def test_independent_copies_multiply_g_and_push_a_strong_predictor_out():
@@ -101,15 +95,9 @@ def test_independent_copies_multiply_g_and_push_a_strong_predictor_out():
     unexplained = 1 - np.corrcoef(x[:, 0], y)[0, 1] ** 2
     three = copies.independent_log_bayes_factors(copies.with_copies(x, 3), y)[-1]
     assert three == pytest.approx(log_bayes_factor(N, 1, unexplained, 3 * N))
-    many = copies.independent_shares(x, y, 40, Uniform())
-    assert many.each < 0.5 < copies.independent_shares(x, y, 2, Uniform()).each
-    assert many.joint == pytest.approx(1)
 
+    def each(m):
+        logs = copies.independent_log_bayes_factors(copies.with_copies(x, m), y)
+        return softmax(logs) @ rules.all_models(m)[:, 0]
 
-def test_a_trend_is_claimed_only_when_the_draws_show_it():
-    rng = np.random.default_rng(0)
-    level = [copies.closeness_trend(rng.binomial(4, 0.3, (10, 3)) / 4).sign for _ in range(300)]
-    assert np.count_nonzero(level) <= 5
-    assert copies.closeness_trend(rng.binomial(4, [0.1, 0.5, 0.8], (20, 3)) / 4).sign == 1
-    assert copies.closeness_trend(np.zeros((10, 2))).sign == 0
-    assert copies.closeness_trend(np.ones((10, 1))) is None
+    assert each(10) < 0.5 < each(2)

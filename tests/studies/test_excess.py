@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.linalg import toeplitz
 
@@ -41,7 +40,7 @@ def test_a_split_vote_raises_both_warnings_and_a_lone_predictor_neither(copies):
     x = shared + 0.01 * rng.normal(size=(80, copies))
     fit = mm.select(x, shared[:, 0] + rng.normal(size=80), model_prior="bernoulli(0.1)")
     found = excess.losses(fit, np.zeros(copies), np.eye(copies))
-    assert found["warned", ""] == found["beyond", ""] == (copies > 1)
+    assert found["missed group"] == found["fails"] == (copies > 1)
 
 
 def test_an_unknown_pattern_is_refused():
@@ -58,13 +57,13 @@ def test_losses_match_predictions_at_new_rows(prior):
     # These rows have exactly the population's mean and covariance.
     root = np.linalg.cholesky(toeplitz(0.8 ** np.arange(6))).T * 6**0.5
     new = np.vstack([root, -root])
-    true = set(fit.inclusion.index[beta != 0])
     for rule, using in USING.items():
-        error = 1 + ((fit.predict(new, using) - new @ beta) ** 2).mean()
-        risk = ((fit.predict(x, using) - fit.predict(x)) ** 2).mean()
-        held = set(fit.inclusion.index if rule == "average" else getattr(fit, using).variables)
-        assert [found["error", rule], found["risk", rule]] == pytest.approx([error, risk])
-        assert (found["size", rule], found["wrong", rule]) == (len(held), len(held ^ true))
+        assert found[rule] == pytest.approx(((fit.predict(new, using) - new @ beta) ** 2).mean())
+    median, optimal = (
+        ((fit.predict(x, using) - fit.predict(x)) ** 2).mean() for using in ("median", "optimal")
+    )
+    assert found["excess risk"] == pytest.approx(median - optimal)
+    assert median > optimal
 
 
 def test_every_fit_has_its_own_data_and_the_seed_decides_them():
@@ -77,21 +76,5 @@ def test_every_fit_has_its_own_data_and_the_seed_decides_them():
     arguments = recording, [SETTING, SETTING._replace(n=30)], [{"prior": "g"}, {"prior": "bic"}], 2
     first, again, _ = (excess.run(*arguments, seed) for seed in (0, 0, 1))
     assert len(set(seen)) == 2 * len(first) == 16
-    assert first.index.is_unique
+    assert first.groupby(["n", "prior"]).size().tolist() == [2, 2, 2, 2]
     assert first.equals(again)
-
-
-@pytest.mark.parametrize("kept", [1, 0.5])
-def test_standard_errors_match_the_spread_over_repeats(kept):
-    rng = np.random.default_rng(0)
-    found = []
-    for _ in range(3000):
-        values = pd.Series(5 + rng.normal(size=90))
-        found.append(excess.estimate(values.where(rng.random(90) < kept)))
-    means, errors = np.transpose(found)
-    assert means.mean() == pytest.approx(5, abs=0.05)
-    assert errors.mean() == pytest.approx(means.std(), rel=0.1)
-
-
-def test_two_equal_outliers_prove_nothing():
-    assert excess.estimate(pd.Series([7.0, 7.1] + [0.0] * 22)).sign == 0

@@ -14,7 +14,6 @@ from medianmodel.arrays import Floats
 from medianmodel.priors.g_prior import log_bayes_factor
 from medianmodel.priors.models import ModelPrior
 from medianmodel.studies import subset_fits
-from medianmodel.studies.estimates import Estimate
 
 
 class Shares(NamedTuple):
@@ -74,49 +73,14 @@ def shares(log_factors: Floats, m: int, model_prior: ModelPrior, toll: float = 1
     """
     checks.whole("m", m, 1)
     checks.number("toll", toll, 0, strict=True)
-    further_copies = (np.arange(m + 1) - 1).clip(0)
-    return _merge(log_factors[:, None] + further_copies * np.log(toll), model_prior)
-
-
-def independent_shares(x: Floats, y: Floats, m: int, model_prior: ModelPrior) -> Shares:
-    """The posterior with `m` exact copies, when the slopes are independent N(0, σ²).
-
-    The slopes of j copies add up to one of j times the variance, as if the column were √j longer.
-    """
-    checks.whole("m", m, 1)
-    stretched = (np.column_stack([held**0.5 * x[:, 0], x[:, 1:]]) for held in range(m + 1))
-    log_factors = [independent_log_bayes_factors(design, y) for design in stretched]
-    return _merge(np.column_stack(log_factors), model_prior)
-
-
-def closeness_trend(lost: Floats) -> Estimate | None:
-    """How much more often the MPM loses the predictor among the closest copies than the loosest.
-
-    `lost` (draws, correlations) is the share of each draw's fits in which it does, at rising
-    correlations. A draw uses the same noise for them all, so the comparison is paired.
-
-    Returns:
-        None if there is only one correlation. The error is at least the share of one draw.
-
-    >>> closeness_trend(np.array([[0, 1], [0, 0.5], [0.5, 0.5], [0, 0.5]]))
-    Estimate(mean=0.5, error=0.25)
-    """
-    draws, correlations = lost.shape
-    if correlations < 2:
-        return None
-    rise = lost[:, -1] - lost[:, 0]
-    return Estimate(float(rise.mean()), float(max(rise.std(ddof=1) / draws**0.5, 1 / draws)))
-
-
-def _merge(log_factors: Floats, model_prior: ModelPrior) -> Shares:
-    """Sum the posterior, given each original model's score with 0 to m copies, (2**p, m + 1)."""
-    m = log_factors.shape[1] - 1
     p = len(log_factors).bit_length() - 1
     models = rules.all_models(p)
+    # Below, each row is an original model, and each column a number of copies that it might hold.
     held = np.arange(m + 1)
     sizes = models[:, 1:].sum(axis=1)[:, None] + held
     log_ways = gammaln(m + 1) - gammaln(held + 1) - gammaln(m - held + 1)
-    log_weights = log_factors + log_ways + model_prior.log_prior(sizes, p - 1 + m)
+    log_evidence = log_factors[:, None] + (held - 1).clip(0) * np.log(toll)
+    log_weights = log_evidence + log_ways + model_prior.log_prior(sizes, p - 1 + m)
     possible = models[:, :1] == (held > 0)
     weights = softmax(np.where(possible, log_weights, -np.inf))
     merged = weights.sum(axis=1) @ models

@@ -9,7 +9,6 @@ import pandas as pd
 
 from medianmodel import checks, rules
 from medianmodel.arrays import Floats
-from medianmodel.studies.estimates import Estimate
 from medianmodel.studies.settings import PATTERNS as PLAIN_PATTERNS
 from medianmodel.studies.settings import correlation_matrix
 
@@ -66,22 +65,20 @@ def crossed(
     """
     levels = product(sorted(correlations), PATTERNS, rows, predictors, shares, signals)
     return [
-        Setting(pattern, rho, n, p, share, signal)
-        for rho, pattern, n, p, share, signal in levels
+        Setting(pattern, rho, *others)
+        for rho, pattern, *others in levels
         if rho > 0 or pattern == "equal"
     ]
 
 
-def losses(fit: Any, beta: Floats, covariance: Floats) -> dict[tuple[str, str], float]:
+def losses(fit: Any, beta: Floats, covariance: Floats) -> dict[str, float]:
     """What each rule loses in `fit`, a result of `select`, when the true slopes are `beta`.
 
     Returns:
-        For each rule, its `risk` per row, its `size`, how many predictors are `wrong`ly in or out,
-        and its expected squared `error` at a new row, which is 1 + intercept² + (b − β)'Σ(b − β).
-        `warned` says whether the MPM missed a group, and `beyond` whether its risk passed
-        the spread.
+        Under each rule's name, its expected squared error at a new row less the noise variance,
+        which is intercept² + (b − β)'Σ(b − β). Then the MPM's `excess risk` per row, whether it has
+        a `missed group`, and whether it `fails` the test of its risk against the spread.
     """
-    names = list(fit.inclusion.index)
     models = {
         "MPM": fit.median,
         "HPM": fit.highest,
@@ -89,17 +86,16 @@ def losses(fit: Any, beta: Floats, covariance: Floats) -> dict[tuple[str, str], 
         "recommended": fit.recommended,
         "average": fit,
     }
-    found = {}
+    errors = {}
     for rule, model in models.items():
         means = model.coefficients["mean"].to_dict()
-        gap = np.array([means.get(name, 0.0) for name in names]) - beta
-        held = np.array([name in means for name in names])
-        found["risk", rule] = 0.0 if model is fit else model.risk
-        found["error", rule] = 1 + means["intercept"] ** 2 + gap @ covariance @ gap
-        found["size", rule] = held.sum()
-        found["wrong", rule] = (held != (beta != 0)).sum()
-    beyond = not rules.within_spread(fit.median.risk, fit.spread)
-    return found | {("warned", ""): bool(fit.missed_groups), ("beyond", ""): beyond}
+        gap = [means.get(name, 0.0) for name in fit.inclusion.index] - beta
+        errors[rule] = means["intercept"] ** 2 + gap @ covariance @ gap
+    return errors | {
+        "excess risk": fit.median.risk - fit.optimal.risk,
+        "missed group": bool(fit.missed_groups),
+        "fails": not rules.within_spread(fit.median.risk, fit.spread),
+    }
 
 
 def run(
@@ -112,25 +108,12 @@ def run(
     """Draw and fit `count` fresh data sets for each setting and each of the `priors`.
 
     Returns:
-        A row of `losses` for each fit. Its index holds the setting, the priors and the draw.
+        A row of `losses` for each fit. Its index holds the setting and the priors.
     """
     keys = []
     rows = []
-    for number, (setting, prior, draw) in enumerate(product(settings, priors, range(count))):
+    for number, (setting, prior, _) in enumerate(product(settings, priors, range(count))):
         x, y, beta = setting.draw(np.random.default_rng([seed, number]))
-        keys.append({**setting._asdict(), **prior, "draw": draw})
+        keys.append({**setting._asdict(), **prior})
         rows.append(losses(select(x, y, **prior), beta, setting.covariance()))
-    index = pd.MultiIndex.from_frame(pd.DataFrame(keys))
-    return pd.DataFrame(rows, index, pd.MultiIndex.from_tuples(rows[0]))
-
-
-def estimate(values: "pd.Series[float]") -> Estimate:
-    """The mean of a column of `run`, and its error. To leave fits out, make them NaN.
-
-    The spread between settings counts as noise too, which errs on the safe side. The spread within
-    them would be unbiased, but with few draws two rare large losses can make it absurdly small.
-
-    >>> print(estimate(pd.Series([0.0, 0.0, 0.0, 8.0, None])))
-    2.0 ± 2.0
-    """
-    return Estimate(float(values.mean()), float(values.std() / np.sqrt(values.count())))
+    return pd.DataFrame(rows, pd.MultiIndex.from_frame(pd.DataFrame(keys)))
