@@ -47,8 +47,8 @@ sphinx:
     bibtex_default_style: author_year
     bibtex_reference_style: round
     default_role: literal
-    html_css_files: [book.css]
-    html_js_files: [[book.js, {defer: defer}]]
+    html_css_files: [book.css, moving.css]
+    html_js_files: [[book.js, {defer: defer}], [moving.js, {defer: defer}]]
     html_static_path: [book/_static]
     html_theme_options:
       # Without this, the phone menu is dead and the search box is doubled.
@@ -73,8 +73,8 @@ sphinx:
     # What a reader may search for, though no heading has it.
     search_names:
       SA-HPM: notebooks/annealing_theory#the-algorithm
-      BAS: book/howto#if-you-come-from-r-or-jasp
-      BayesVarSel: book/howto#if-you-come-from-r-or-jasp
-      BMS: book/howto#if-you-come-from-r-or-jasp
-      JASP: book/howto#if-you-come-from-r-or-jasp
+      BAS: book/from_r#if-you-come-from-r-or-jasp
+      BayesVarSel: book/from_r#if-you-come-from-r-or-jasp
+      BMS: book/from_r#if-you-come-from-r-or-jasp
+      JASP: book/from_r#if-you-come-from-r-or-jasp
     toc_object_entries_show_parents: hide

@@ -57,7 +57,7 @@ def write_book(root, supplements=None, **chapters):
     (root / "src/medianmodel").mkdir(parents=True)
     for folder in ["book/_ext", "book/_static"]:
         shutil.copytree(ROOT / folder, root / folder)
-    project = ["pyproject.toml", "README.md", "LICENSE", "_config.yml"]
+    project = ["pyproject.toml", "README.md", "LICENSE", "requirements.txt", "_config.yml"]
     for file in [*project, "book/references.bib", "book/references.md"]:
         shutil.copyfile(ROOT / file, root / file)
     (root / "book/index.md").write_text("# A tiny book\n")

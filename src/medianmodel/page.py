@@ -133,10 +133,22 @@ def table(
 
 
 @styled
-def figure(drawing: Figure | Axes, name: str, caption: str, alt: str, *, verdict: str = "") -> None:
+def figure(
+    drawing: Figure | Axes,
+    name: str,
+    caption: str,
+    alt: str,
+    *,
+    verdict: str = "",
+    moving: Mapping[str, object] | None = None,
+) -> None:
     """Show a drawing as the figure `fig-NAME`. The build writes `figures/NAME.svg` and `.pdf`.
 
     A supplement's figure ends its caption with a `verdict`.
+
+    With `moving`, the site shows a picture that the reader steps through, and the drawing is its
+    still for print and for Jupyter. `moving` names a `view` of `book/_static/moving.js`, and lists
+    the `frames` for it, with every number and sentence already worked out.
     """
     whole = drawing.get_figure(root=True)
     assert whole is not None
@@ -157,9 +169,12 @@ def figure(drawing: Figure | Axes, name: str, caption: str, alt: str, *, verdict
     image = f'<img src="{address}" alt="{html.escape(alt)}">'
     item = label("Figure", name)
     options = f":name: {item}\n:alt: {json.dumps(alt, ensure_ascii=False)}"
+    frames = html.escape(json.dumps(moving))
+    player = f'<div class="moving" data-picture="{frames}"></div>\n\n' if moving else ""
     _show(
         {"image/svg+xml": svg.getvalue().decode(), "text/html": image},
-        myst=f":::{{figure}} /figures/{name}.*\n{options}\n\n{caption}\n:::",
+        myst=f"{player}:::{{figure}} /figures/{name}.*\n{options}\n\n{caption}\n:::",
+        player=player,
         files=_write(files),
         item=item,
         verdict=_one_line(verdict),

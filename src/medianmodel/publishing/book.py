@@ -58,8 +58,10 @@ def build_book(
             launch.add_buttons(config, repository)
         _stage_figures(finished, stage)
         wheel = download.build_wheel(root, stage / download.FOLDER)
+        shutil.copy(root / download.PINS, stage / download.FOLDER)
         staging.fill(stage, "downloads", launch.site_files(wheel))
         for path, notebook in executed.items():
+            staging.fill_players(stage, notebook)
             advice = launch.instructions(path.name, wheel, repository)
             staging.write_page(
                 notebook, stage / "notebooks" / path.name, targets, how_to_run=advice

@@ -15,11 +15,14 @@ from medianmodel.publishing import markup, sources
 from medianmodel.publishing.numbering import Targets
 
 FOLDER = "downloads"
-"""Where in the site the wheel and the archive lie."""
+"""Where in the site the wheel, the archive and the pins lie."""
 
 ARCHIVE = "medianmodel-chapters.zip"
 
-_SETTINGS = ["pyproject.toml", "README.md", "LICENSE", "_config.yml", "_toc.yml"]
+PINS = "requirements.txt"
+"""The exact versions that build the book, with which a reader can recreate its environment."""
+
+_SETTINGS = [PINS, "pyproject.toml", "README.md", "LICENSE", "_config.yml", "_toc.yml"]
 
 
 def build_wheel(root: Path, folder: Path) -> str:

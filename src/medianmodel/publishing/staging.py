@@ -50,6 +50,14 @@ def fill(stage: Path, placeholder: str, text: str) -> None:
         path.write_text(filled, encoding="utf-8")
 
 
+def fill_players(stage: Path, notebook: Any) -> None:
+    """Put the player of each moving figure wherever a prose page has `<!-- fig-NAME -->`."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if player := output.get("metadata", {}).get("player"):
+                fill(stage, output.metadata["item"], player)
+
+
 def write_page(
     notebook: Any, path: Path, targets: Targets, *, how_to_run: str = "", alone: str | None = None
 ) -> None:

@@ -111,7 +111,7 @@ def transition(log_pi: Floats, log_q: Floats, temperature: float | Floats) -> Fl
 
 
 def stationary(log_pi: Floats, near: Bools, temperature: float) -> Floats:
-    """The law that P leaves unchanged at T > 0, which is proportional to Z_i · π_i^(1 + 1/T).
+    """The stationary distribution of P at T > 0, which is proportional to Z_i · π_i^(1 + 1/T).
 
     >>> stationary(np.log([1, 2]), np.full((2, 2), True), 1.0).round(2).tolist()
     [0.2, 0.8]
@@ -121,7 +121,7 @@ def stationary(log_pi: Floats, near: Bools, temperature: float) -> Floats:
 
 
 def laws(log_pi: Floats, log_q: Floats, temperatures: Floats, start: int = 0) -> Floats:
-    """The exact law after each step t, (steps, m): row `start` of the product P(T_1) ⋯ P(T_t).
+    """The exact distribution after each step t, (steps, m): row `start` of P(T_1) ⋯ P(T_t).
 
     >>> laws(np.log([1, 2]), np.log(np.full((2, 2), 0.5)), np.zeros(2)).round(2).tolist()
     [[0.5, 0.5], [0.25, 0.75]]
@@ -150,25 +150,38 @@ def depths(log_pi: Floats, near: Bools) -> Floats:
     return np.asarray(log_pi - lowest)
 
 
-def count_moves(
-    models: Bools, start: int, dropped: Ints, added: Ints, accepted: Bools
-) -> tuple[Ints, Ints]:
-    """Two (m, m) counts of the moves i → j in runs from `start`: those proposed, and those made.
+def follow_runs(models: Bools, start: int, dropped: Ints, added: Ints, accepted: Bools) -> Ints:
+    """Turn the annealer's record of its runs from `start` into rows of `models`.
 
     The last three arguments are (runs, steps): the predictors proposed, with -1 for none, and
-    whether the proposal was accepted. A refusal counts as a move made from i to i.
+    whether the proposal was accepted.
+
+    Returns:
+        (3, runs, steps): the model before each step, the model proposed, and the model after it.
     """
     bits = 2 ** np.arange(models.shape[1])
     codes = models @ bits
     bit = np.append(bits, 0)  # so that predictor -1 changes nothing
     proposed = bit[dropped] ^ bit[added]
     made = proposed * accepted
-    before = codes[start] ^ np.bitwise_xor.accumulate(made, axis=1) ^ made
+    after = codes[start] ^ np.bitwise_xor.accumulate(made, axis=1)
+    before = after ^ made
     row_of = np.zeros(bits.sum() + 1, dtype=int)
     row_of[codes] = np.arange(len(models))
+    return row_of[[before, before ^ proposed, after]]
+
+
+def count_moves(
+    models: Bools, start: int, dropped: Ints, added: Ints, accepted: Bools
+) -> tuple[Ints, Ints]:
+    """Two (m, m) counts of the moves i → j in runs from `start`: those proposed, and those made.
+
+    The arguments are those of `follow_runs`. A refusal counts as a move made from i to i.
+    """
+    before, *destinations = follow_runs(models, start, dropped, added, accepted)
     counts = np.zeros((2, len(models), len(models)), dtype=int)
-    for count, change in zip(counts, (proposed, made), strict=True):
-        np.add.at(count, (row_of[before], row_of[before ^ change]), 1)
+    for count, destination in zip(counts, destinations, strict=True):
+        np.add.at(count, (before, destination), 1)
     return counts[0], counts[1]
 
 
