@@ -105,6 +105,8 @@ pip install {wheel} jupyterlab
 jupyter lab {file}
 ```
 
+If a newer library breaks it, add `-c {download.PINS}` to the first command, with
+{_link("the pinned versions", f"{download.FOLDER}/{download.PINS}")}.
 No Python? In [Google Colab]({COLAB}), open the chapter with *File*, *Upload notebook*. Upload the
 package under *Files*, the folder at the left, and choose *Run all*.
 """
@@ -120,6 +122,14 @@ download the package to, this installs it with all that a build needs:
 
 ```bash
 pip install "{wheel}[book]"
+```
+
+That takes the newest libraries. To recreate the environment in which the book is tested, however
+many years later, put {_link("the pinned requirements", f"{download.FOLDER}/{download.PINS}")} in the
+same folder. Then, in a new virtual environment of Python 3.11:
+
+```bash
+pip install -r {download.PINS} {wheel}
 ```
 """
     return myst.directive("only", "html", text)
