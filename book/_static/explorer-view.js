@@ -27,6 +27,20 @@ const pairView = (() => {
   const listed = (names, chosen) => new Intl.ListFormat("en-GB").format(names.filter((_, i) => chosen[i]));
   const several = (chosen) => chosen.filter(Boolean).length > 1;
 
+  // Pushes angles apart until labels at those angles on the circle cannot touch.
+  function spreadOut(angles) {
+    const room = 0.4;
+    for (let pass = 0; pass < 40; pass++) {
+      for (const [i, j] of [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]]) {
+        const gap = Math.atan2(Math.sin(angles[j] - angles[i]), Math.cos(angles[j] - angles[i]));
+        const push = (gap < 0 ? -0.5 : 0.5) * Math.max(room - Math.abs(gap), 0);
+        angles[i] -= push;
+        angles[j] += push;
+      }
+    }
+    return angles;
+  }
+
   function picture(result) {
     const { fits, regions, average, optimal } = result;
     const radius = Math.hypot(...fits[3]) / 2 || 1;
@@ -38,12 +52,14 @@ const pairView = (() => {
       const angle = (k * Math.PI) / 5;
       return [x + length * Math.sin(angle), y - length * Math.cos(angle)];
     });
-    const labels = spots.map(([u, v], i) => {
-      // A label steps aside for each earlier point that is close to its own.
-      const crowd = spots.slice(0, i).filter((other) => Math.hypot(u - other[0], v - other[1]) < 20).length;
-      const [across, down] = Math.abs(v) > 70 ? [24 * crowd, 0] : [0, 14 * crowd];
-      const at = { x: 1.22 * u + across, y: 1.14 * v + 3 + down, class: optimal[i] ? "best" : "" };
-      return svg("text", at, "α", svg("tspan", { dy: 3 }, MODELS[i].slice(1)));
+    const angles = spreadOut(spots.map(([u, v]) => Math.atan2(v, u)));
+    const labels = angles.flatMap((angle, i) => {
+      const [across, down] = [Math.cos(angle), Math.sin(angle)];
+      const [x1, y1] = spots[i];
+      const at = { x: 122 * across, y: 116 * down + 3, class: optimal[i] ? "best" : "" };
+      const label = svg("text", at, "α", svg("tspan", { dy: 3 }, MODELS[i].slice(1)));
+      const hasMoved = Math.hypot(100 * across - x1, 100 * down - y1) > 5;
+      return hasMoved ? [svg("line", { x1, y1, x2: 108 * across, y2: 108 * down, class: "rim" }), label] : [label];
     });
     const alt = `Four fits on a circle. The average is nearest to ${listed(MODELS, optimal)}.`;
     return svg("svg", { viewBox: "-136 -130 272 260", role: "img", "aria-label": alt },

@@ -63,8 +63,10 @@
   const comparisons = html("div", { class: "comparisons" });
   const theorems = html("ol", { class: "theorems" });
   const working = html("div", { class: "working" }, ties, table,
-    line("p", "The comparisons behind the conditions", { class: "title" }), comparisons,
-    line("p", "The mini-theorems", { class: "title" }), theorems);
+    line("p", "Looking ahead: the conditions", { class: "title" }),
+    line("p", "The next chapter turns each comparison of two models' risks into an inequality."), comparisons,
+    line("p", "Looking ahead: the mini-theorems", { class: "title" }),
+    line("p", "It also proves these statements about the optimal model, each in the cases that it names."), theorems);
 
   root.replaceChildren(
     html("div", { class: "bar" }, html("label", { for: presets.id }, "Preset"), presets, copy, copied),

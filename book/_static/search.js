@@ -1,5 +1,5 @@
 // Puts what is asked for by name, such as "Table S.4" or an author, ahead of Sphinx's own results,
-// and makes accents optional. SEARCH_ITEMS comes from _ext/search_items.py.
+// makes accents optional, and keeps menus out of the snippets. SEARCH_ITEMS comes from _ext/search_items.py.
 "use strict";
 
 (() => {
@@ -47,6 +47,14 @@
       index[plain] = [...new Set([index[plain] ?? [], index[term]].flat())];
     }
   }
+
+  // Sphinx would quote from all of <main>, which holds the theme's menus too.
+  Search.htmlToText = (html, anchor) => {
+    const article = new DOMParser().parseFromString(html, "text/html").querySelector("article");
+    article.querySelectorAll(".headerlink, script, style, details.hide > summary, .downloads, .how-to-run")
+      .forEach((part) => part.remove());
+    return (article.querySelector(anchor || "section") ?? article).textContent;
+  };
 
   const { _parseQuery: parseQuery, _performSearch: searchText } = Search;
   Search._parseQuery = (query) => {
