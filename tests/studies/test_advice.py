@@ -27,9 +27,9 @@ def test_too_few_data_sets_give_no_estimate(count):
 )
 def test_a_reversal_is_traced_to_its_factor_if_it_is_clear(draws, reversal, found):
     index = pd.MultiIndex.from_product([[30, 300], ["g", "bic"] * draws], names=["n", "prior"])
-    lead = np.where(index.get_level_values("n") == 300, reversal, 3)
+    gap = np.where(index.get_level_values("n") == 300, reversal, 3)
     noise = 0.5 * np.random.default_rng(0).normal(size=len(index))
-    assert advice.exceptions(pd.Series(lead + noise, index)) == found
+    assert advice.exceptions(pd.Series(gap + noise, index)) == found
 
 
 @pytest.mark.parametrize(

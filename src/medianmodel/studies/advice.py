@@ -23,14 +23,14 @@ def supported(values: "pd.Series[float]") -> Estimate | None:
     )
 
 
-def exceptions(lead: "pd.Series[float]") -> list[tuple[Any, Any]]:
-    """Each (factor, level) at which a rule's lead over a rival is clearly negative.
+def exceptions(gap: "pd.Series[float]") -> list[tuple[Any, Any]]:
+    """Each (factor, level) at which a rule's advantage over a rival is clearly negative.
 
-    `lead` is the rival's error less the rule's in each fit, indexed as by `excess.run`.
+    `gap` is the rival's error less the rule's in each fit, indexed as by `excess.run`.
     """
     return [
         (factor, level)
-        for factor in lead.index.names
-        for level, part in lead.groupby(factor)
+        for factor in gap.index.names
+        for level, part in gap.groupby(factor)
         if (found := supported(part)) and found.sign < 0
     ]
