@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from medianmodel.notes import Note
 from medianmodel.phrases import listed, require_known
 from medianmodel.selector.results import remarks
 from medianmodel.selector.results.coefficient_posterior import CoefficientPosterior
+from medianmodel.selector.results.findings import Findings, make_findings
 from medianmodel.selector.results.fitted_model import (
     FittedModel,
     Prediction,
@@ -26,10 +28,12 @@ from medianmodel.selector.results.named_problem import NamedProblem
 from medianmodel.selector.search import posterior
 from medianmodel.selector.search.averaging import mixture
 from medianmodel.selector.search.averaging.mixture import Mixture
+from medianmodel.selector.search.choosing import descend_in_risk, least_risk
 from medianmodel.selector.search.core.leaders import LEADERS
 from medianmodel.selector.search.core.models import Event
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
 from medianmodel.selector.search.posterior import Posterior
+from medianmodel.selector.search.recommending import Recommendation
 from medianmodel.selector.search.sampled_posterior import contradicts
 from medianmodel.selector.search.signals import LEVEL, Signal
 from medianmodel.selector.tables.limits import MAX_CELLS
@@ -38,6 +42,11 @@ MOST_LISTED = 2**16
 """A table of more models takes seconds to make, and nobody reads it."""
 
 MODELS = ("recommended", "median", "highest", "optimal")
+
+SIGNAL_COLUMNS = {"lead": str, "members": object} | dict.fromkeys(
+    ["probability", "least_correlation", "effect", "lower", "upper"], float
+)
+"""With their types. They are the first fields of a `Finding`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,9 +58,6 @@ class Choice:
     inclusion_error: "pd.Series[float]"
     recommended: FittedModel
     spread: float
-    median: FittedModel
-    highest: FittedModel
-    optimal: FittedModel
     coefficients: pd.DataFrame
     sizes: "pd.Series[float]"
     n: int
@@ -72,18 +78,49 @@ class Choice:
     _named: NamedProblem
     _found: Posterior
     _workers: Workers
-    _remarks: tuple[Note, ...]
+    _recommendation: Recommendation
+    remarks: tuple[Note, ...]
+
+    @cached_property
+    def median(self) -> FittedModel:
+        """The median probability model (MPM): the predictors with inclusion of at least 1/2."""
+        return weighed_model(self._named, self._found, self._found.median, self._found.is_proved)
+
+    @cached_property
+    def highest(self) -> FittedModel:
+        """The highest posterior model (HPM), which is the most probable one."""
+        found = self._found
+        proved = found.highest_proved and not found.in_doubt
+        return weighed_model(self._named, found, found.best[0], proved)
+
+    @cached_property
+    @single_blas_thread
+    def optimal(self) -> FittedModel:
+        """The model of least risk, or after sampling the best found. It is not a finding."""
+        found = self._found
+        model = found.optimal
+        if model is None:
+            starts = [least_risk(found.problem, found.best), found.median]
+            starts.append(self._recommendation.model)
+            model = descend_in_risk(found.problem, starts, found.inclusion)
+        return weighed_model(self._named, found, model, found.is_proved)
 
     def signals(self, level: float = LEVEL) -> pd.DataFrame:
-        """The sets of stand-ins of which one almost surely belongs.
+        """The findings: credible sets of predictors, each of which almost surely holds an effect.
 
-        A signal is a set of free predictors, every two correlated at 0.5 or more in size, such
-        that the probability of at least one being in the model reaches the `level`. Exact copies
-        apart, it has no member to spare, and no two signals overlap.
+        A signal is one free predictor whose inclusion probability reaches the `level`, or a set of
+        correlated ones that the data cannot tell apart. Every two members have a correlation of at
+        least 0.5 in size. Among the models that hold at most one member, those that hold exactly
+        one must have at least the `level` of the probability. Exact copies apart, a signal has no
+        member to spare, and no two signals overlap.
 
         Returns:
             A row for each, with its `lead`, which is its likeliest member; its `members`, the
-            likeliest first; that `probability`; and the `least_correlation` between two members.
+            likeliest first; the `probability` that at least one is in the model; the
+            `least_correlation` between two members; and the lead's `effect`, with its 95% limits
+            `lower` and `upper`. The effect is the lead's coefficient in the recommended model, once
+            the lead has replaced the other members. It is NaN if the lead has several columns, or
+            if other predictors of that model reproduce it.
 
         Example:
             >>> import medianmodel as mm
@@ -91,17 +128,49 @@ class Choice:
             [('x1',), ('x2', 'x4')]
         """
         checks.number("level", level, 0, 1, strict=True)
-        found = self._signals
-        if level != LEVEL:
-            found = posterior.signals(self._found, level, self._workers)
-        members = [tuple(self._named.free[j] for j in signal.members) for signal in found]
-        columns = {
-            "lead": pd.Series([names[0] for names in members], dtype=str),
-            "members": pd.Series(members, dtype=object),
-            "probability": np.array([signal.probability for signal in found]),
-            "least_correlation": np.array([signal.least_correlation for signal in found]),
+        if level == LEVEL:
+            findings = self.findings
+        else:
+            signals = posterior.signals(self._found, level, self._workers)
+            findings = make_findings(self._named, self._found, signals, self._recommendation)
+        rows = [finding[: len(SIGNAL_COLUMNS)] for finding in findings.signals]
+        return pd.DataFrame(rows, columns=list(SIGNAL_COLUMNS)).astype(SIGNAL_COLUMNS)
+
+    @cached_property
+    @single_blas_thread
+    def findings(self) -> Findings:
+        """The signals in words, for the summary and the report.
+
+        :meta private:
+        """
+        return make_findings(self._named, self._found, self._signals, self._recommendation)
+
+    def compare(self) -> pd.DataFrame:
+        """The recommended, median, highest and optimal models, side by side.
+
+        Returns:
+            A column for each model. The rows are its `size`, which counts the free predictors; its
+            `probability`, `log_bayes_factor`, `r_squared` and `risk`; and then the posterior mean
+            of each coefficient that any of the four holds, which is NaN in the others.
+
+        Example:
+            >>> import medianmodel as mm
+            >>> mm.select(mm.load("hald"), "y").compare().loc[["size", "risk", "x4"]].round(2)
+                  recommended  median  highest  optimal
+            size         2.00    2.00     2.00     3.00
+            risk         0.46    0.46     0.46     0.04
+            x4            NaN     NaN      NaN    -0.23
+        """
+        models = {label: getattr(self, label) for label in MODELS}
+        measures = ["probability", "log_bayes_factor", "r_squared", "risk"]
+        worth = {
+            label: [len(model.variables) - len(self.kept), *attrgetter(*measures)(model)]
+            for label, model in models.items()
         }
-        return pd.DataFrame(columns)
+        rows = [self._named.unused_name(name) for name in ["size", *measures]]
+        means = {label: model.coefficients["mean"] for label, model in models.items()}
+        coefficients = pd.DataFrame(means, self.coefficients.index).dropna(how="all")
+        return pd.concat([pd.DataFrame(worth, rows), coefficients])
 
     @cached_property
     def missed_groups(self) -> dict[tuple[str, ...], float]:
@@ -115,15 +184,9 @@ class Choice:
 
     @cached_property
     def reason(self) -> str:
-        """Why the recommended model is the one that it is, as a sentence or two."""
+        """Why the rule recommends the model that it does, in terms of risk and the spread."""
         risks = (self.median.risk or 0.0, self.recommended.risk or 0.0)
-        return remarks.reason(self._found, *risks, self.spread)
-
-    @cached_property
-    def remarks(self) -> tuple[Note, ...]:
-        """The `notes` as data, in which names are kept apart from the words round them."""
-        risks = (self.median.risk or 0.0, self.optimal.risk or 0.0)
-        return (*self._remarks, *remarks.about_missed_groups(self.missed_groups, *risks))
+        return remarks.reason(self._found, self._recommendation, *risks, self.spread)
 
     @property
     def may_have_missed(self) -> bool:
@@ -229,7 +292,9 @@ class Choice:
             return 1.0
         if how == "all" and len(group) > 1:
             return float(posterior.probabilities(self._found, [Event(group)], self._workers)[0])
-        return posterior.at_least_one(self._found, group, self._workers)
+        if len(group) == 1:
+            return float(self._found.inclusion[group[0]])
+        return max(1 - posterior.none_of(self._found, group, self._workers), 0.0)
 
     def coefficient_table(self, level: float = 0.95) -> pd.DataFrame:
         """The coefficients as a paper would report them, averaged over the models.
@@ -318,9 +383,9 @@ class Choice:
         return predict(self._named, slopes, lambda: self._mixture, new, interval, of, weights)
 
     @cached_property
+    @single_blas_thread
     def _signals(self) -> list[Signal]:
-        with single_blas_thread:
-            return posterior.signals(self._found, LEVEL, self._workers)
+        return posterior.signals(self._found, LEVEL, self._workers)
 
     @cached_property
     def _mixture(self) -> Mixture:

@@ -1,6 +1,6 @@
 """What a user should be told about a result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from medianmodel.selector.search.core.evidence import LEAST_UNEXPLAINED
 from medianmodel.selector.search.core.fits import fit_models
 from medianmodel.selector.search.core.models import Model, pack
 from medianmodel.selector.search.posterior import Posterior
+from medianmodel.selector.search.recommending import Recommendation
 
 LIMITING = 2.0
 """A fixed g limits the fit when it multiplies the estimate of the noise's variance by this."""
@@ -69,40 +70,31 @@ def _about_ties(named: NamedProblem, best: Sequence[Model]) -> list[Note]:
     ]
 
 
-def reason(found: Posterior, median_risk: float, own_risk: float, spread: float) -> str:
+def reason(
+    found: Posterior, recommendation: Recommendation, median_risk: float, risk: float, spread: float
+) -> str:
     """Why the recommended model is the one that it is. The risks are in the data's units."""
-    drawn = f"{significant(spread, 3)} of a model drawn from the posterior"
-    if found.median_will_do() and found.spread < 1e-12:
-        return "It is the MPM, whose fit is all but the average's."
-    if found.median_will_do():
-        return f"It is the MPM, whose risk of {significant(median_risk, 3)} is within the {drawn}."
-    rivals = f"the {counted(len(found.best), 'most probable model')}{' found' * bool(found.sample)}"
-    fault = f"The MPM's risk of {significant(median_risk, 3)} exceeds the {drawn}"
-    if found.recommended() == found.median:
-        return f"{fault}, but none of {rivals} does better."
+    test = (
+        f"The median probability model (MPM) has a risk of {significant(median_risk, 3)}, and a "
+        f"model drawn from the posterior has {significant(spread, 3)} on average."
+    )
+    rivals = counted(len(found.best), "most probable model") + (" found" if found.sample else "")
     if not found.problem.space.allows(found.median):
-        fault = "The MPM is not an allowed model"
-    return f"{fault}. This one has the least risk, {significant(own_risk, 3)}, of {rivals}."
-
-
-def about_missed_groups(
-    groups: Mapping[tuple[str, ...], float], median_risk: float, optimal_risk: float
-) -> list[Note]:
-    """Why the MPM misses some signals, and what its risk is."""
-    if not groups:
-        return []
-    (group, joint), *others = groups.items()
-    also = f", as it does {counted(len(others), 'other signal')}" if others else ""
-    return [
-        note(
-            "The correlated predictors ",
-            names(group, 5),
-            f" split their probability of {joint:.3f}, so the MPM misses them all{also}. Its risk "
-            f"is {significant(median_risk, 3)}, and the optimal model's "
-            f"{significant(optimal_risk, 3)}.",
-            minor=True,
-        )
-    ]
+        test = "The median probability model (MPM) is not an allowed model."
+    if recommendation.median_passes and found.spread < 1e-12:
+        text = "The median probability model (MPM) predicts just as the model average does."
+    elif recommendation.median_passes:
+        text = f"{test} So the MPM passes the test, and the rule keeps it."
+    elif recommendation.start == found.median:
+        text = f"{test} The MPM fails that test, but none of the {rivals} does better."
+    else:
+        text = f"{test} So the rule leaves the MPM, and takes the least risk among the {rivals}."
+    if removed := len(recommendation.start) - len(recommendation.model):
+        text += f" It then removes {counted(removed, 'redundant predictor')} for which the model "
+        text += "has a near-copy."
+    if recommendation.model != found.median:
+        text += f" The recommended model's risk is {significant(risk, 3)}."
+    return text
 
 
 def about_the_median(named: NamedProblem, median: Model) -> list[Note]:

@@ -1,7 +1,7 @@
 """The result of `select`: a choice that can print, draw and store itself."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +10,12 @@ import pandas as pd
 from medianmodel.selector.design.design import DesignMatrix
 from medianmodel.selector.results import remarks, summary
 from medianmodel.selector.results.diagnostics import row_notes
-from medianmodel.selector.results.fitted_model import (
-    weighed_model,
-)
+from medianmodel.selector.results.fitted_model import weighed_model
 from medianmodel.selector.results.model_choice import MODELS, Choice
 from medianmodel.selector.results.named_problem import NamedProblem
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.posterior import Posterior
+from medianmodel.selector.search.recommending import recommend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,13 +29,11 @@ class Selection(Choice):
         method: `"enumerate"` if the result is exact, and `"sample"` if it is an estimate.
         inclusion: Each predictor's posterior probability of being in the model.
         inclusion_error: Its Monte Carlo standard error, which is 0 after enumeration.
-        recommended: The one model to use, as a `FittedModel`. It is the MPM, unless that is not
-            allowed or its risk exceeds the `spread`. Then it is the model of least risk among the
-            MPM and the 100 most probable.
+        recommended: The model to use when you need a single equation, as a `FittedModel`. It is the
+            median probability model, unless that is not allowed or its risk exceeds the `spread`.
+            Then it is the model of least risk among that one and the 100 most probable. Either
+            way, it loses any near-copy of another member that adds nothing.
         spread: The mean risk of a model drawn from the posterior.
-        median: The median probability model (MPM).
-        highest: The highest posterior model (HPM).
-        optimal: The model of least risk. It is for prediction, and is not a finding.
         coefficients: The model-averaged `mean` and `sd`, in the data's own units.
         sizes: The posterior probability of each model size, counting free predictors only.
         n: The number of rows used.
@@ -92,7 +89,7 @@ class Selection(Choice):
             ['x1', 'x2']
         """
         sampled = self.method == "sample"
-        signals = self.signals().to_dict("records")
+        signals = self.signals().replace(np.nan, None).to_dict("records")
         settings = ["response", "n", "method", "prior", "model_prior", "max_size", "weighted"]
         return {
             **{name: getattr(self, name) for name in settings},
@@ -125,24 +122,17 @@ def make_selection(
     named: NamedProblem, found: Posterior, design: DesignMatrix, progress: bool
 ) -> Selection:
     """Give a finished search its names and units. `progress` is for passes asked for later."""
-    exact = found.sample is None
-    recommended = found.recommended()
-    chosen = {recommended, found.median, found.best[0], found.optimal}
-    proved = exact and not found.in_doubt
-    fitted = {model: weighed_model(named, found, model, proved) for model in chosen}
+    recommendation = recommend(found)
     error = found.sample.error if found.sample else np.zeros(len(named.free))
     columns: dict[str, tuple[str, ...]] = dict.fromkeys(named.predictors, ())
     for column, owner in zip(named.columns, named.owner.tolist(), strict=True):
         columns[named.predictors[owner]] += (column,)
     return Selection(
-        method="enumerate" if exact else "sample",
+        method="sample" if found.sample else "enumerate",
         inclusion=named.by_predictor(found.inclusion, 1.0, "inclusion"),
         inclusion_error=named.by_predictor(error, 0.0, "inclusion_error"),
-        recommended=fitted[recommended],
+        recommended=weighed_model(named, found, recommendation.model, found.is_proved),
         spread=float(named.risk_per_row(np.array(found.spread))),
-        median=fitted[found.median],
-        highest=replace(fitted[found.best[0]], proved=found.highest_proved and not found.in_doubt),
-        optimal=fitted[found.optimal],
         coefficients=named.coefficients(found.moments),
         sizes=pd.Series(found.sizes, name="probability").rename_axis("size"),
         n=named.n,
@@ -163,10 +153,11 @@ def make_selection(
         _named=named,
         _found=found,
         _workers=Workers(progress=progress),
-        _remarks=(
+        _recommendation=recommendation,
+        remarks=(
             *named.notes,
-            *row_notes(design, named.variables(recommended), named.variables(())),
-            *[remarks.IN_DOUBT] * found.in_doubt,
+            *row_notes(design, named.variables(recommendation.model), named.variables(())),
+            *([remarks.IN_DOUBT] if found.in_doubt else []),
             *remarks.about_the_best(named, found.best),
             *remarks.about_the_median(named, found.median),
             *remarks.about_the_sample(named, found),

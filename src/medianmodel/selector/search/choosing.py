@@ -5,12 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from medianmodel import rules
+from medianmodel.arrays import Floats
 from medianmodel.selector.search.core.fits import fit_models, score_models
 from medianmodel.selector.search.core.leaders import LEADERS
 from medianmodel.selector.search.core.models import Model, pack
 from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.local.annealing import neighbours
 from medianmodel.selector.search.local.position import Vectors
+
+_MOST_ADDED = 60
+"""How many of the likeliest predictors the search for the optimal model may add."""
 
 
 def most_probable(problem: Problem, models: Iterable[Model]) -> list[Model]:
@@ -66,3 +70,23 @@ def without_idle(problem: Problem, model: Model) -> Model:
             break
         model = fewer[ranks.index(whole)]
     return model
+
+
+def descend_in_risk(problem: Problem, starts: list[Model], inclusion: Floats) -> Model:
+    """Steepest descent in risk from each start by flips, and then from the best by swaps too."""
+    likeliest = np.argsort(-inclusion, kind="stable")[:_MOST_ADDED].tolist()
+
+    def descend(model: Model, swaps: bool) -> Model:
+        for _ in range(_MOST_ADDED):
+            changes = [{j} for j in {*likeliest, *model}]
+            if swaps:
+                changes += [{j, k} for j in model for k in likeliest[: 200 // len(model)]]
+            nearby = [tuple(sorted(change.symmetric_difference(model))) for change in changes]
+            if (better := least_risk(problem, [model, *nearby])) == model:
+                break
+            model = better
+        return model
+
+    allowed = filter(problem.space.allows, set(starts))
+    best = least_risk(problem, [descend(start, swaps=False) for start in allowed])
+    return without_idle(problem, descend(best, swaps=True))

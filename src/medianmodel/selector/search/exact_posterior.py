@@ -22,7 +22,8 @@ from medianmodel.selector.search.local import sampling
 from medianmodel.selector.search.local.position import make_vectors
 from medianmodel.selector.search.local.starts import promising
 from medianmodel.selector.search.posterior import Posterior, spread_of
-from medianmodel.selector.search.signals import Guide
+from medianmodel.selector.search.signals import Guide, SignalSearch
+from medianmodel.selector.search.stand_ins import LEAST_CORRELATION, StandIns
 
 WORTH_A_GUIDE = 3 * 2**24 * LANE
 """From about 26 predictors on, a short sample costs far less than one more pass would."""
@@ -93,7 +94,7 @@ def _by_listing(problem: Problem, plan: Plan) -> Posterior:
 
 def _guide(problem: Problem, plan: Plan) -> Guide | None:
     """A short sample, if it is worth taking. An exact result must not depend on the user's seed."""
-    if plan.cost <= WORTH_A_GUIDE or not signals.could_split(problem):
+    if plan.cost <= WORTH_A_GUIDE or not _has_stand_ins(problem):
         return None
     # In a wide table, looking for peaks could cost more than enumerating its small models does.
     peaks = (promising(problem) if len(problem.columns) < problem.evidence.n else []) or [()]
@@ -105,16 +106,23 @@ def _guide(problem: Problem, plan: Plan) -> Guide | None:
     return Guide(sampled.estimate.inclusion, sampled.draws.merged())
 
 
+def _has_stand_ins(problem: Problem) -> bool:
+    """Whether any two of the first few hundred predictors could share a signal."""
+    first = np.arange(min(problem.p, 300))
+    stand_ins = StandIns(problem, first)
+    return any((stand_ins.correlations(j) >= LEAST_CORRELATION).sum() > 1 for j in first)
+
+
 def _foreseen(problem: Problem, guide: Guide) -> list[Event]:
     """What the search for signals will ask, whichever way the guide has erred."""
-    asked: set[Event] = set()
+    asked: dict[Event, float] = {}
     for error in (-signals.MARGIN, 0.0, signals.MARGIN):
 
-        def at_least_one(group: Model, error: float = error) -> float:
-            event = Event(lacks=group)
-            asked.add(event)
-            return 1 - guide.drawn.probability(event) + error
+        def none_of(group: Model, error: float = error) -> float:
+            if (event := Event(lacks=group)) not in asked:
+                asked[event] = guide.drawn.probability(event)
+            return asked[event] - error
 
         inclusion = (guide.inclusion + error / 2 * (guide.inclusion > 0.5)).clip(0, 1)
-        signals.find_signals(problem, inclusion, lambda: guide, at_least_one, signals.LEVEL)
+        SignalSearch(problem, inclusion, lambda: guide, none_of, signals.LEVEL).run()
     return sorted(event for event in asked if len(event.lacks) > 1)

@@ -1,6 +1,7 @@
 """The posterior over models, in one form whichever search found it, and questions put to it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from medianmodel import rules
 from medianmodel.arrays import Floats, Ints
 from medianmodel.priors.coefficients import Kind
-from medianmodel.selector.search.choosing import least_risk, without_idle
 from medianmodel.selector.search.core import counting
 from medianmodel.selector.search.core.evidence import make_evidence
 from medianmodel.selector.search.core.fits import Moments, score_models
@@ -19,7 +19,7 @@ from medianmodel.selector.search.exact.enumeration import draw_models, sum_event
 from medianmodel.selector.search.exact.planning import Plan
 from medianmodel.selector.search.local import sampling
 from medianmodel.selector.search.local.position import make_vectors
-from medianmodel.selector.search.signals import Guide, Signal, find_signals
+from medianmodel.selector.search.signals import Guide, Signal, SignalSearch
 
 _GUIDING_DRAWS = 2**15
 """A systematic sample of this size gives a set's probability to within about 0.002."""
@@ -58,7 +58,8 @@ class Posterior(NamedTuple):
     """The probabilities that have been worked out so far."""
     in_doubt: bool
     """Whether a model's rank could depend on rounding, so that nothing is proved."""
-    optimal: Model = ()
+    optimal: Model | None = None
+    """The model of least risk. After sampling, it is sought only when it is asked for."""
     highest_proved: bool = True
     listed: Weighted | None = None
     """The models drawn or, if they are few, all of them."""
@@ -67,24 +68,15 @@ class Posterior(NamedTuple):
     """A short sample that was taken before a long enumeration."""
 
     @property
+    def is_proved(self) -> bool:
+        """Whether every model was scored, and no rank could depend on rounding."""
+        return self.sample is None and not self.in_doubt
+
+    @property
     def median(self) -> Model:
         # Exact probabilities obey heredity. Estimates of two that are almost equal might not.
         chosen = np.flatnonzero(rules.median(self.inclusion)).tolist()
         return self.problem.space.with_needs(chosen)
-
-    def median_will_do(self) -> bool:
-        """Whether the MPM is allowed, and no worse than a model drawn from the posterior."""
-        if not self.problem.space.allows(self.median):
-            return False
-        risk = score_models(self.problem, [self.median]).risk[0]
-        return bool(rules.within_spread(risk, self.spread))
-
-    def recommended(self) -> Model:
-        """The MPM if it will do, and otherwise the least risk among it and the most probable."""
-        if self.median_will_do():
-            return self.median
-        chosen = least_risk(self.problem, [*self.best, self.median])
-        return chosen if chosen == self.median else without_idle(self.problem, chosen)
 
 
 def spread_of(problem: Problem, moments: Moments, best: list[Model], log_mass: float) -> float:
@@ -109,15 +101,15 @@ def probabilities(found: Posterior, events: Sequence[Event], workers: Workers) -
     return np.array([found.known[event] for event in events])
 
 
-def at_least_one(found: Posterior, group: Model, workers: Workers) -> float:
-    """The probability that the model holds any of these predictors."""
+def none_of(found: Posterior, group: Model, workers: Workers) -> float:
+    """The probability that the model holds none of these predictors."""
     if len(group) < 2:
-        return float(found.inclusion[list(group)].sum())
-    return max(1 - float(probabilities(found, [Event(lacks=group)], workers)[0]), 0.0)
+        return float(1 - found.inclusion[list(group)].sum())
+    return float(probabilities(found, [Event(lacks=group)], workers)[0])
 
 
 def signals(found: Posterior, level: float, workers: Workers) -> list[Signal]:
-    """The sets of stand-ins of which at least one belongs, with this probability or more."""
+    """The credible sets whose support reaches the level."""
 
     def guide() -> Guide:
         if found.listed:
@@ -136,13 +128,8 @@ def signals(found: Posterior, level: float, workers: Workers) -> list[Signal]:
         )
         return Guide(found.inclusion, Weighted(models, weights / weights.sum()))
 
-    return find_signals(
-        found.problem,
-        found.inclusion,
-        guide,
-        lambda group: at_least_one(found, group, workers),
-        level,
-    )
+    exactly = None if found.sample else partial(none_of, found, workers=workers)
+    return SignalSearch(found.problem, found.inclusion, guide, exactly, level).run()
 
 
 def prior_inclusion(found: Posterior, workers: Workers) -> Floats:

@@ -15,10 +15,8 @@ from medianmodel.selector.search.bounded import proof
 from medianmodel.selector.search.bounded.tree import MOST_COLUMNS
 from medianmodel.selector.search.choosing import (
     equals_of_best,
-    least_risk,
     most_probable,
     tie_margin,
-    without_idle,
 )
 from medianmodel.selector.search.core.fits import average_moments, score_models
 from medianmodel.selector.search.core.leaders import LEADERS
@@ -44,9 +42,6 @@ _SEARCH_WORK = 4e7
 
 _LATER_SHARE = 0.1
 """The search after sampling gets this share of the sample's work, so hard problems get more."""
-
-_MOST_IMITATORS = 60
-"""How many of the likeliest predictors the search for the optimal model may add."""
 
 
 class _Searcher(NamedTuple):
@@ -106,7 +101,6 @@ def by_sampling(
     contradicted = bool(doubtful) and bool(contradicts(found, doubtful).any())
     return found._replace(
         log_mass=max(found.log_mass, known_mass),
-        optimal=_least_risk(found),
         highest_proved=proved,
         sample=found.sample._replace(contradicted=contradicted),
     )
@@ -220,23 +214,3 @@ def _log_mass(halves: list[Floats], log_posterior: Floats) -> tuple[float, float
     known = logsumexp(np.append(log_posterior[first > 0], log_posterior[second > 0]))
     shared = first[second > 0].sum() / first.sum() + second[first > 0].sum() / second.sum()
     return float(known - np.log(max(shared, 1 / len(log_posterior)))), float(shared / 2)
-
-
-def _least_risk(found: Posterior) -> Model:
-    """Descend from the MPM and from the best of the most probable, by flips and then by swaps."""
-    problem = found.problem
-    likeliest = np.argsort(-found.inclusion, kind="stable")[:_MOST_IMITATORS].tolist()
-
-    def descend(model: Model, swaps: bool) -> Model:
-        for _ in range(_MOST_IMITATORS):
-            changes = [{j} for j in {*likeliest, *model}]
-            changes += [{j, k} for j in model if swaps for k in likeliest[: 200 // len(model)]]
-            nearby = [tuple(sorted(change.symmetric_difference(model))) for change in changes]
-            if (better := least_risk(problem, [model, *nearby])) == model:
-                break
-            model = better
-        return model
-
-    starts = {least_risk(problem, found.best), *filter(problem.space.allows, [found.median])}
-    best = least_risk(problem, [descend(start, swaps=False) for start in sorted(starts)])
-    return without_idle(problem, descend(best, swaps=True))

@@ -1,33 +1,40 @@
-"""Signals: sets of stand-ins, of which at least one almost surely belongs.
+"""Signals: credible sets of correlated predictors, of which at least one almost surely belongs.
 
-These are the credible sets of Wang, Sarkar, Carbonetto and Stephens (2020), taken from the whole
-posterior. Each is grown greedily on drawn models, and then pruned.
+They follow Wang, Sarkar, Carbonetto and Stephens (2020), but are taken from the whole posterior. A
+set's *support* is P(exactly one member is in) / P(at most one is), and a signal's support reaches
+the level. P(at least one is in) would not do, since the prior alone can make that high for any
+large set. Each set is grown greedily on drawn models, and then pruned.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
+from scipy.special import softmax
 
 from medianmodel.arrays import Bools, Floats, Ints
-from medianmodel.selector.search.core.models import Model, Weighted
+from medianmodel.selector.search.core.fits import score_models
+from medianmodel.selector.search.core.models import Model, Weighted, distinct
 from medianmodel.selector.search.core.problem import Problem
+from medianmodel.selector.search.stand_ins import LEAST_CORRELATION, NEAR_COPY, StandIns
 
 LEVEL = 0.95
 """The default, and that of the summary."""
 
-LEAST_CORRELATION = 0.5
-"""Between any two members of a signal, in size, once the kept columns are taken out."""
-
-_CLOSE = 0.9
-"""Sets of such close stand-ins are sought first, so that a loose set does not break one up."""
-
 MARGIN = 0.02
-"""Within this of the level, drawn models do not settle whether a set reaches it."""
+"""Within this of the level, the draws that guide an exact search do not settle a set's support."""
 
-_COPY = 1 - 1e-13
-"""Predictors this correlated are exact copies."""
+_RARE = 0.02
+"""If a smaller share of the draws hold at most one member, they say too little of the support."""
+
+_UNDERFLOW = 1e-250
+"""An exact probability below this may have lost its digits."""
+
+_MOST_REMAINDERS = 256
+_MOST_RARE_TRIES = 3
+"""A support that the draws cannot give takes many fits. These limit their number."""
 
 _MOST_CANDIDATES = 2000
 _MOST_LEADS = 300
@@ -40,6 +47,9 @@ class Signal(NamedTuple):
     members: Model
     """The likeliest first."""
     probability: float
+    """That at least one member is in the model."""
+    several: float
+    """The probability that two or more are."""
     least_correlation: float
 
 
@@ -50,197 +60,191 @@ class Guide(NamedTuple):
     drawn: Weighted
 
 
-def find_signals(
-    problem: Problem,
-    inclusion: Floats,
-    guide: Callable[[], Guide],
-    at_least_one: Callable[[Model], float],
-    level: float,
-) -> list[Signal]:
-    """The signals, by their leads' falling inclusion.
+class SignalSearch:
+    """Finds the signals of one posterior at one level.
 
     Args:
         problem: Its columns give the correlations.
-        inclusion: The probabilities that a result reports.
+        inclusion: The probabilities that the result reports.
         guide: Called only if some set of several predictors might be a signal.
-        at_least_one: The probability to report for a set. It may be costly.
-        level: What that must reach.
+        none_of: The exact probability that a model has no member of a set, which may be costly.
+            It is `None` after sampling, when the draws are all that there is.
+        level: What a signal's support must reach.
     """
-    stand_ins = _StandIns(problem, inclusion)
-    free = stand_ins.candidates.copy()
-    found: list[Signal] = []
-
-    def take(members: list[int], probability: float) -> None:
-        ranked = sorted(members, key=lambda j: (-round(float(inclusion[j]), 12), j))
-        found.append(Signal(tuple(ranked), probability, stand_ins.least(members)))
-        free[members] = False
-
-    for lead in np.flatnonzero(inclusion >= level).tolist():
-        if free[lead]:
-            twins = stand_ins.copies(lead)
-            take(twins, at_least_one(tuple(twins)))
-    sets = None
-    for least in (_CLOSE, LEAST_CORRELATION):
-        if not (leads := stand_ins.hopeful(inclusion * free, least, level)):
-            continue
-        sets = sets or _Sets(stand_ins, guide(), at_least_one, level)
-        failures = 0
-        for lead in sorted(leads, key=sets.priority):
-            offered = free & stand_ins.eligible(lead, least)
-            if free[lead] and failures < _MOST_FAILURES and sets.is_possible(offered):
-                members = sets.grown(lead, offered, least, MARGIN)
-                if members and at_least_one(tuple(members)) < level:  # the draws misled
-                    members = sets.grown(lead, offered, least, margin=1.0)
-                if members:
-                    take(members, at_least_one(tuple(members)))
-                failures += not members
-    return sorted(found, key=lambda signal: -inclusion[signal.members[0]].round(12))
-
-
-def could_split(problem: Problem) -> bool:
-    """Whether any two predictors are correlated enough to share a signal."""
-    anything = np.full(problem.p, 0.5)
-    return bool(_StandIns(problem, anything).hopeful(anything, LEAST_CORRELATION, 1.0))
-
-
-class _StandIns:
-    """The correlations between likely predictors. For groups, that is the largest canonical one."""
-
-    def __init__(self, problem: Problem, inclusion: Floats) -> None:
-        self._space = problem.space
-        self._likely = np.argsort(-inclusion, kind="stable")[:_MOST_CANDIDATES]
-        self.candidates = np.zeros(problem.p, dtype=bool)
-        self.candidates[self._likely] = True
-        # Each predictor's orthonormal columns. A row of zeros stands for one that has no rank.
-        widths = problem.widths[self._likely]
-        self._firsts = np.cumsum(widths) - widths
-        columns = problem.columns[problem.columns_of(self._likely)]
-        self._bases = columns / np.sqrt(np.einsum("ij,ij->i", columns, columns) + 1e-300)[:, None]
-        self._ranks = np.ones(problem.p)
-        self._rows = {
-            j: slice(first, first + width)
-            for j, first, width in zip(self._likely.tolist(), self._firsts, widths, strict=True)
-        }
-        self._groups = self._likely[widths > 1].tolist()
-        for j in self._groups:
-            basis = problem.span_of((j,)).basis.T
-            self._ranks[j] = len(basis)
-            self._bases[self._rows[j]] = 0.0
-            self._bases[self._rows[j]][: len(basis)] = basis
-        self._known: dict[int, tuple[Floats, Floats]] = {}
-
-    def eligible(self, predictor: int, least: float) -> Bools:
-        return np.asarray(self._with(predictor)[0] >= least)
-
-    def least(self, members: list[int]) -> float:
-        return min(float(self._with(j)[0][members].min()) for j in members)
-
-    def copies(self, predictor: int) -> list[int]:
-        """It, and those with the same span and the same claim under the prior."""
-        space = self._space
-        linked = np.isin(np.arange(space.p), np.append(space.needs, space.needy))
-        same = self._with(predictor)[1] >= _COPY * np.maximum(self._ranks, self._ranks[predictor])
-        same &= (space.log_odds == space.log_odds[predictor]) & ~linked & ~linked[predictor]
-        same[predictor] = True
-        return list(np.flatnonzero(same).tolist())
-
-    def hopeful(self, inclusion: Floats, least: float, level: float) -> list[int]:
-        """The likeliest predictors whose stand-ins' probabilities sum to the level."""
-        if inclusion.sum() < level:
-            return []
-        leads = [j for j in self._likely[:_MOST_LEADS].tolist() if inclusion[j] > 0]
-        singles = [j for j in leads if j not in self._groups and j not in self._known]
-        products = self._bases[[self._rows[j].start for j in singles]] @ self._bases.T
-        for j, row in zip(singles, products, strict=True):
-            self._known[j] = self._summarised(j, row[None])
-        return [j for j in leads if inclusion @ self.eligible(j, least) >= level]
-
-    def _with(self, predictor: int) -> tuple[Floats, Floats]:
-        if predictor not in self._known:
-            own = self._bases[self._rows[predictor]]
-            vast = len(own) > len(self._bases) / 2  # its products with itself are known
-            others = np.delete(self._bases, self._rows[predictor], axis=0) if vast else self._bases
-            products = own @ others.T
-            if vast:
-                products = np.insert(products, [self._rows[predictor].start] * len(own), 0, axis=1)
-            self._known[predictor] = self._summarised(predictor, products)
-        return self._known[predictor]
-
-    def _summarised(self, predictor: int, products: Floats) -> tuple[Floats, Floats]:
-        """The largest canonical correlation with each predictor, and the sum of their squares."""
-        squares = np.zeros(self._space.p)
-        squares[self._likely] = np.add.reduceat((products**2).sum(axis=0), self._firsts)
-        largest = np.sqrt(squares)
-        for j in self._groups if len(products) > 1 else []:
-            if j != predictor and largest[j] >= LEAST_CORRELATION:
-                largest[j] = np.linalg.norm(products[:, self._rows[j]], 2)
-        largest[predictor] = 1.0
-        return np.minimum(largest, 1.0), squares
-
-
-class _Sets:
-    """Grows and prunes sets, on a matrix that says which drawn model holds which predictor."""
 
     def __init__(
-        self, stand_ins: _StandIns, guide: Guide, exact: Callable[[Model], float], level: float
+        self,
+        problem: Problem,
+        inclusion: Floats,
+        guide: Callable[[], Guide],
+        none_of: Callable[[Model], float] | None,
+        level: float,
     ) -> None:
-        self._stand_ins = stand_ins
-        self._inclusion = guide.inclusion.round(12)
-        self._exact = exact
+        self._problem = problem
+        self._inclusion = inclusion.round(12)  # so that rounding does not order exact copies
+        self._make_guide = guide
+        self._none_of = none_of
         self._level = level
-        models, self._weights = guide.drawn
+        self._likely = np.argsort(-self._inclusion, kind="stable")[:_MOST_CANDIDATES]
+        self._stand_ins = StandIns(problem, self._likely)
+        self._unused = np.ones(problem.p, dtype=bool)
+
+    def run(self) -> list[Signal]:
+        """The signals, by their leads' falling inclusion."""
+        found = []
+        for lead in np.flatnonzero(self._inclusion >= self._level).tolist():
+            copies = [lead]
+            if lead in self._likely:
+                copies = np.flatnonzero(self._stand_ins.copies(lead)).tolist()
+            if self._unused[lead] and self._is_supported(copies):
+                found.append(self._take(copies))
+        # Near-copies come first, so that a loose set does not break up a tight one.
+        for least in (NEAR_COPY, LEAST_CORRELATION):
+            failures = 0
+            for lead in sorted(self._possible_leads(least), key=self._priority):
+                offered = self._unused & (self._stand_ins.correlations(lead) >= least)
+                if self._unused[lead] and failures < _MOST_FAILURES and self._could_reach(offered):
+                    members = self._grow(lead, offered, least, MARGIN)
+                    if members and not self._is_supported(members):  # the draws misled
+                        members = self._grow(lead, offered, least, margin=1.0)
+                    if members:
+                        found.append(self._take(members))
+                    failures += not members
+        return sorted(found, key=lambda signal: -self._inclusion[signal.members[0]])
+
+    def _possible_leads(self, least: float) -> list[int]:
+        """The likeliest unused predictors whose stand-ins' probabilities sum to the level."""
+        inclusion = self._inclusion * self._unused
+        if inclusion.sum() < self._level:
+            return []
+        leads = [j for j in self._likely[:_MOST_LEADS].tolist() if inclusion[j] > 0]
+        self._stand_ins.prepare(leads)
+        correlations = self._stand_ins.correlations
+        return [j for j in leads if inclusion @ (correlations(j) >= least) >= self._level]
+
+    @cached_property
+    def _guide(self) -> Guide:
+        return self._make_guide()
+
+    @cached_property
+    def _holds(self) -> csc_array:
+        """[draw, predictor]: 1 if that drawn model holds that predictor."""
+        models = self._guide.drawn.models
         rows, places = np.nonzero(models >= 0)
-        shape = (len(models), len(guide.inclusion))
-        self._holds = csr_array((np.ones(len(rows)), (rows, models[rows, places])), shape)
-        self._holders = self._holds.tocsc()
-        self._frequencies = self._weights @ self._holds
+        shape = (len(models), self._problem.p)
+        return csc_array((np.ones(len(rows)), (rows, models[rows, places])), shape)
 
-    def priority(self, lead: int) -> tuple[float, int]:
-        return -self._inclusion[lead], lead
+    def _priority(self, lead: int) -> tuple[float, int]:
+        return -self._guide.inclusion[lead].round(12), lead
 
-    def is_possible(self, offered: Bools) -> bool:
-        """Whether all the offered predictors together come near the level."""
-        held = self._holds @ offered
-        return bool(self._weights @ (held > 0) >= self._level - MARGIN)
+    def _take(self, members: list[int]) -> Signal:
+        self._unused[members] = False
+        none, one = self._none_and_one(members)
+        ranked = tuple(sorted(members, key=lambda j: (-self._inclusion[j], j)))
+        least = self._stand_ins.least(members) if len(members) > 1 else 1.0
+        return Signal(ranked, max(1 - none, 0.0), 1 - none - one, least)
 
-    def grown(self, lead: int, offered: Bools, least: float, margin: float) -> list[int]:
-        """A set from which nothing can be spared, or none if the level is out of reach."""
-        units: list[list[int]] = []
+    def _counts(self, members: list[int] | Ints) -> Ints:
+        """How many of the members each drawn model holds."""
+        holds = self._holds
+        rows = [holds.indices[holds.indptr[j] : holds.indptr[j + 1]] for j in members]
+        return np.bincount(np.concatenate(rows), minlength=holds.shape[0])
+
+    def _shares(self, counts: Ints) -> tuple[float, float]:
+        """The weight of the draws that hold no member, and of those that hold exactly one."""
+        none, one, *_ = np.bincount(counts, self._guide.drawn.weights, 2).tolist()
+        return none, one
+
+    def _could_reach(self, offered: Bools) -> bool:
+        """Whether the draws hold at least one of the offered predictors often enough."""
+        none, _ = self._shares(self._counts(np.flatnonzero(offered)))
+        return 1 - none >= self._level - MARGIN
+
+    def _grow(self, lead: int, offered: Bools, least: float, margin: float) -> list[int]:
+        """Greedy set cover: add whatever is in most of the draws that hold no member yet.
+
+        Returns the pruned set, or nothing if the level is out of reach.
+        """
+        units: list[list[int]] = []  # exact copies enter and leave together, as one unit
         eligible = offered.copy()
-        counts = np.zeros(len(self._weights), np.int64)
-        gains = self._frequencies.copy()
-        covered = 0.0
-        while True:
-            units.append([j for j in self._stand_ins.copies(lead) if offered[j]])
-            rows = self._rows_of(units[-1])
-            new = rows[counts[rows] == 0]
-            counts[rows] += 1
-            covered += self._weights[new].sum()
-            if self._reaches(units, covered, margin):
-                break
-            gains -= self._weights[new] @ self._holds[new]
-            eligible &= self._stand_ins.eligible(lead, least)
+        weights = self._guide.drawn.weights
+        counts = np.zeros(len(weights), np.int64)
+        rare_tries = 0
+        while rare_tries < _MOST_RARE_TRIES:
+            units.append(np.flatnonzero(offered & self._stand_ins.copies(lead)).tolist())
+            counts += self._counts(units[-1])
+            if self._seems_supported(units, counts, margin):
+                return self._prune(units, counts, margin)
+            eligible &= self._stand_ins.correlations(lead) >= least
             eligible[units[-1]] = False
-            rises = np.where(eligible, gains, 0.0).round(12)
-            if rises.max() <= 0 or covered + rises.sum() < self._level - margin:
-                return []
-            lead = int(rises.argmax())
-        for unit in sorted(units, key=lambda unit: self._inclusion[unit].sum()):
-            rows = self._rows_of(unit)
-            without = covered - self._weights[rows[counts[rows] == 1]].sum()
-            others = [other for other in units if other is not unit]
-            if others and self._reaches(others, without, margin):
-                units = others
-                covered = without
-                counts[rows] -= 1
-        return sorted(j for unit in units for j in unit)
+            others = np.flatnonzero(eligible)
+            none, one = self._shares(counts)
+            gains = ((weights * (counts == 0)) @ self._holds[:, others]).round(12)
+            if none + one < _RARE:  # no draws are left to cover, so take the likeliest
+                rare_tries += 1
+                gains = self._guide.inclusion[others].round(12)
+            if not gains.any() or one + gains.sum() < self._level * (none + one) - margin:
+                break
+            lead = int(others[gains.argmax()])
+        return []
 
-    def _rows_of(self, unit: list[int]) -> Ints:
-        starts = self._holders.indptr
-        rows = [self._holders.indices[starts[j] : starts[j + 1]] for j in unit]
-        return np.asarray(rows[0] if len(rows) == 1 else np.unique(np.concatenate(rows)))
+    def _prune(self, units: list[list[int]], counts: Ints, margin: float) -> list[int]:
+        """Backward elimination: remove the least likely unit that can be spared, until none can."""
+        units = sorted(units, key=lambda unit: self._guide.inclusion[unit].sum().round(12))
+        while len(units) > 1:
+            for unit in units:
+                others = [other for other in units if other is not unit]
+                fewer = counts - self._counts(unit)
+                if self._seems_supported(others, fewer, margin):
+                    units = others
+                    counts = fewer
+                    break
+            else:
+                break
+        return _members(units)
 
-    def _reaches(self, units: list[list[int]], estimate: float, margin: float) -> bool:
-        if abs(estimate - self._level) > margin:
-            return estimate > self._level
-        return self._exact(tuple(sorted(j for unit in units for j in unit))) >= self._level
+    def _seems_supported(self, units: list[list[int]], counts: Ints, margin: float) -> bool:
+        """Whether the support reaches the level, by the draws alone if they leave no doubt."""
+        none, one = self._shares(counts)
+        excess = one - self._level * (none + one)
+        if none + one >= _RARE and abs(excess) > margin * (none + one) ** 0.5:
+            return excess > 0
+        return self._is_supported(_members(units))
+
+    def _is_supported(self, members: list[int]) -> bool:
+        none, one = self._none_and_one(members)
+        if none + one < (_UNDERFLOW if self._none_of else _RARE):
+            none, one = self._from_remainders(members)
+        return one >= self._level * (none + one) > 0
+
+    def _none_and_one(self, members: list[int]) -> tuple[float, float]:
+        """The probabilities that a model holds no member, and that it holds exactly one."""
+        if len(members) == 1:
+            inclusion = float(self._inclusion[members[0]])
+            return 1 - inclusion, inclusion
+        if self._none_of is None:
+            return self._shares(self._counts(members))
+        none = self._none_of(tuple(members))
+        but_one = (tuple(k for k in members if k != j) for j in members)
+        return none, sum(self._none_of(others) - none for others in but_one)
+
+    def _from_remainders(self, members: list[int]) -> tuple[float, float]:
+        """The same two probabilities, up to a common factor, for when both are too small to see.
+
+        The members are taken out of the drawn models. The likeliest remainders are then scored
+        exactly, alone and with each single member.
+        """
+        models, weights = self._guide.drawn
+        remainders, places = distinct(np.where(np.isin(models, members), -1, models))
+        order = np.argsort(-np.bincount(places, weights), kind="stable")
+        likeliest = remainders[order[:_MOST_REMAINDERS]]
+        scores = [score_models(self._problem, likeliest).log_posterior]
+        for j in members:
+            with_member = np.insert(likeliest, 0, j, axis=1)
+            scores.append(score_models(self._problem, with_member).log_posterior)
+        none = float(softmax(np.maximum(scores, -1e300))[0].sum())
+        return none, 1 - none
+
+
+def _members(units: list[list[int]]) -> list[int]:
+    return sorted(j for unit in units for j in unit)

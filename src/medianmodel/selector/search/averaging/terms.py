@@ -24,6 +24,11 @@ class Term(NamedTuple):
     centre: Floats
     scale: Floats
 
+    @property
+    def mean(self) -> float:
+        """Counting the part that is 0."""
+        return float(self.share * self.weights @ self.centre / (self.weights.sum() or 1))
+
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The distribution function and the density of the part that is not 0."""
         mixture = TMixture(self.weights, self.freedom)
