@@ -25,6 +25,13 @@ MOST_LEVELS = 12
 WIDTH = 79
 """A terminal's."""
 
+ADVICE = (
+    "Report the findings, predict with the model average, and use the recommended model when you "
+    "need a single equation."
+)
+
+MOST_SETS = 6
+
 ONLY_FOUND = "cover only the models found: with more columns than rows, a better one can hide"
 
 Block = str | pd.DataFrame
@@ -93,7 +100,7 @@ def _plain(block: Block) -> str:
 
 def _sections(fit: Choice) -> list[list[Block]]:
     notes = sorted(fit.remarks, key=lambda note: note.minor)
-    small_print: list[Block] = [*heading(fit), *(f"Note: {note}" for note in notes)]
+    small_print: list[Block] = [ADVICE, *heading(fit), *(f"Note: {note}" for note in notes)]
     return [_findings(fit), _recommended(fit), _coefficients(fit), small_print]
 
 
@@ -102,8 +109,7 @@ def _findings(fit: Choice) -> list[Block]:
     blocks: list[Block] = []
     if shown := signals[:MOST_FINDINGS]:
         blocks.append(
-            f"Findings, each at least {LEVEL:.0%} certain. "
-            f"An effect is the change in {printable(fit.response)} per unit."
+            f"Findings, each at least {LEVEL:.0%} certain. An effect is a regression slope."
         )
         blocks.append(pd.DataFrame(map(_finding_row, shown)))
         blocks += [caveat.render(printable) for finding in shown for caveat in finding.caveats]
@@ -186,3 +192,11 @@ def _coefficient_row(fit: Choice, name: str) -> dict[str, str]:
 def _probability(value: float) -> str:
     """No probability is rounded up to a certainty."""
     return "> 0.999" if value > 0.999 else f"{value:.3f}"
+
+
+def three_models(fit: Choice) -> dict[str, object]:
+    return {"MPM": fit.median, "HPM": fit.highest, "optimal": fit.optimal}
+
+
+def likeliest(fit: Choice, most: int | None = None) -> list[str]:
+    return list(fit.inclusion.nlargest(most or 45).index)

@@ -48,9 +48,8 @@ def _without_near_copies(found: Posterior, start: Model) -> Model:
     most_risk = None
     model = start
     while True:
-        copied = [
-            j for j in model if (stand_ins.correlations(j)[list(model)] >= NEAR_COPY).sum() > 1
-        ]
+        is_near = {j: stand_ins.correlations(j)[list(model)] >= NEAR_COPY for j in model}
+        copied = [j for j in model if is_near[j].sum() > 1]
         smaller = [tuple(k for k in model if k != j) for j in copied]
         if not smaller:
             return model
