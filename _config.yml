@@ -73,8 +73,8 @@ sphinx:
     # What a reader may search for, though no heading has it.
     search_names:
       SA-HPM: notebooks/annealing_theory#the-algorithm
-      BAS: book/from_r#if-you-come-from-r-or-jasp
-      BayesVarSel: book/from_r#if-you-come-from-r-or-jasp
-      BMS: book/from_r#if-you-come-from-r-or-jasp
-      JASP: book/from_r#if-you-come-from-r-or-jasp
+      BAS: book/from_r#coming-from-r-or-jasp
+      BayesVarSel: book/from_r#coming-from-r-or-jasp
+      BMS: book/from_r#coming-from-r-or-jasp
+      JASP: book/from_r#coming-from-r-or-jasp
     toc_object_entries_show_parents: hide

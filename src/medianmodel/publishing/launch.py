@@ -124,9 +124,9 @@ download the package to, this installs it with all that a build needs:
 pip install "{wheel}[book]"
 ```
 
-That takes the newest libraries. To recreate the environment in which the book is tested, however
-many years later, put {_link("the pinned requirements", f"{download.FOLDER}/{download.PINS}")} in the
-same folder. Then, in a new virtual environment of Python 3.11:
+That takes the newest libraries, which may one day break the book. To recreate the environment in
+which it is tested, put {_link("the pinned requirements", f"{download.FOLDER}/{download.PINS}")} in
+the same folder. Then, in a new virtual environment of Python 3.11:
 
 ```bash
 pip install -r {download.PINS} {wheel}
