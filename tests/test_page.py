@@ -129,3 +129,15 @@ def test_a_table_links_to_its_own_recipes_rows_and_its_file_keeps_both(shown, tm
     page.table(both.tail(1), "s4", "The grid.", export=both, recipe="printed")
     assert pd.read_csv(tmp_path / shown[0]["files"][0]).x.tolist() == [2]
     assert pd.read_csv(tmp_path / "tables/s4.csv").x.tolist() == [1, 2]
+
+
+def test_only_the_linked_file_gains_the_pages_error_and_match(shown, tmp_path):
+    both = pd.DataFrame({"recipe": ["stated", "printed", "printed"], "a": [1, 2, 3]})
+    rows = both.tail(2)
+    frame = pd.DataFrame({"(a)": rows.a, "Error": rows.a / 8, "Match": ["**no**", "yes"]})
+    page.table(frame, "s5", "One method.", export=both, recipe="printed")
+    page.table(frame, "s5-other", "The other.", export=rows, recipe="printed")
+    linked = "recipe,a,Error,Match\nprinted,2,0.25,no\nprinted,3,0.375,yes\n"
+    assert (tmp_path / "tables/s5-shown.csv").read_text() == linked
+    assert (tmp_path / "tables/s5-other.csv").read_text() == linked
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "tables/s5.csv"), both)

@@ -95,7 +95,8 @@ def table(
     `formats` is a format or function for the floats, or one for each column. The build writes
     the table to `tables/NAME.tex`, with its `recipe` at the foot, and to `tables/NAME.csv`, where
     `export` may take its place. If that holds other recipes too, the page links to the rows of this
-    one, in `tables/NAME-shown.csv`. A supplement's table ends its caption with a `verdict`.
+    one, in `tables/NAME-shown.csv`. The linked file also gets the page's columns Error and Match.
+    A supplement's table ends its caption with a `verdict`.
     """
     columns = []
     aligns = ""
@@ -117,6 +118,8 @@ def table(
         _write({f"tables/{name}.csv": exports.csv(export).encode()})
         export = export[export["recipe"] == recipe]
         linked = f"{name}-shown"
+    if recipe:
+        export = export.assign(**frame.filter(["Error", "Match"]).map(exports.plain))
     files = {
         f"tables/{linked}.csv": exports.csv(export).encode(),
         f"tables/{name}.tex": exports.latex(rows, aligns, heading, recipe).encode(),
