@@ -30,8 +30,11 @@ def least_squares(data):
 def marginals(data):
     """With σ² ~ InvGamma(1/2, 1/2), y is multivariate t with one degree of freedom."""
     x, y = data[:5].T, data[5]
-    shapes = [np.eye(y.size) + y.size * x[:, m] @ np.linalg.pinv(x[:, m]) for m in MODELS]
-    return np.array([multivariate_t(shape=shape, df=1).pdf(y) for shape in shapes])
+    designs = x * MODELS[:, None]
+    shapes = np.eye(y.size) + y.size * designs @ np.linalg.pinv(designs)
+    distances = np.linalg.solve(shapes, y) @ y
+    densities = np.linalg.det(shapes) ** -0.5 * (1 + distances) ** (-(y.size + 1) / 2)
+    return densities / densities.sum()
 
 
 def column(weights, fits, models=MODELS, rival=None):
@@ -101,6 +104,16 @@ def test_a_rival_equals_brute_force():
     assert set(found) == set(COLUMNS)
     table = simulate(100, 3, [0.5], [10], rival=large_slopes)["s6"]
     assert table.loc[1, COLUMNS].tolist() == [found.count(c) for c in COLUMNS]
+
+
+@pytest.mark.parametrize("kind", [int, float, np.uint8])
+def test_a_rival_may_answer_with_ones_and_zeros(kind):
+    def numbers(X, y):
+        return [kind(chosen) for chosen in large_slopes(X, y)]
+
+    data = simulation.draw(Row("sparse", 0.5, 10), 20, np.random.default_rng(0))
+    expected = [large_slopes(one[:5].T.copy(), one[5].copy()).tolist() for one in data]
+    assert MODELS[simulation.choices(numbers, data)].tolist() == expected
 
 
 def test_the_hpm_as_a_rival_gives_the_usual_table():
@@ -207,8 +220,8 @@ def test_a_dask_cluster_gives_the_same_answer(tmp_path):
     settings = (200, 5, [0, 0.9], [10, 30])
     with (
         LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
+            n_workers=1,  # Its own process, so the work is pickled; two threads, so rows overlap.
+            threads_per_worker=2,
             host="127.0.0.1",
             dashboard_address=None,
             # Even with no dashboard, the scheduler serves health checks, by default on port 8787.
@@ -266,6 +279,9 @@ def test_the_manuals_lasso_runs_and_prints_what_is_shown(capsys):
         {"rival": lambda X, y: [True] * 4},
         {"rival": lambda X, y: np.arange(5)},
         {"rival": lambda X, y: y @ X},
+        {"rival": lambda X, y: [0.5] * 5},
+        {"rival": lambda X, y: ["1"] * 5},
+        {"rival": lambda X, y: np.ones((5, 1))},
     ],
 )
 def test_bad_settings_are_named(setting):

@@ -154,8 +154,8 @@ def evaluate(r: Floats, p: Floats) -> dict[str, Floats]:
         f"Risk {i}, as printed": [risk[first] - risk[second], value(constant) * value(bracket)]
         for i, (first, second, constant, bracket) in enumerate(RISK_IDENTITIES, 1)
     }
-    chord = ((fits[:, 1] - fits[:, 2]) ** 2).sum(axis=-1)
-    sides["Risk 5, corrected"] = [risk["01"] - risk["10"], chord * value(RISK_IDENTITIES[4][3])]
+    corrected = value("((a - b)**2 + c**2) * (w10_3 - w01_3)")
+    sides["Risk 5, corrected"] = [risk["01"] - risk["10"], corrected]
     for i, (left, right) in enumerate(AUXILIARY, 1):
         sides[f"Weights {i}, as printed"] = [value(left), value(right)]
     return {name: np.array(both) for name, both in sides.items()}

@@ -137,24 +137,17 @@ def trial(configurations: int, seed: int) -> Trial:
     """
     checks.whole("configurations", configurations, 1)
     rng = np.random.default_rng(seed)
-    drawn = np.zeros(4, dtype=np.int64)
-    disagreements = np.zeros_like(drawn)
-    met = np.zeros((4, len(STATEMENTS)), dtype=np.int64)
-    failed = np.zeros_like(met)
-    while drawn[1:].min() < configurations:
+    # A row for each case, and a column for each of the `events` below.
+    counts = np.zeros((4, 2 + 2 * len(STATEMENTS)), dtype=np.int64)
+    while counts[1:, 0].min() < configurations:
         batch = min(configurations, 20_000)  # so that memory does not grow with the trial
         (r12, r1y, r2y), probabilities = random_configurations(rng, batch)
         best = optimal(r12, r1y, r2y, probabilities)
         differ = (conditions(r12, r1y, r2y, probabilities) != best).any(axis=-1)
-        premises, failures = judge(probabilities, best)
-        cases = case(r12, r1y, r2y)
-        for number in range(4):
-            inside = cases == number
-            drawn[number] += inside.sum()
-            disagreements[number] += differ[inside].sum()
-            met[number] += premises[inside].sum(axis=0)
-            failed[number] += failures[inside].sum(axis=0)
-    return Trial(drawn, disagreements, met, failed)
+        events = np.column_stack([np.ones(batch), differ, *judge(probabilities, best)])
+        in_case = np.eye(4)[case(r12, r1y, r2y)]
+        counts += (in_case.T @ events).astype(int)
+    return Trial(counts[:, 0], counts[:, 1], *np.hsplit(counts[:, 2:], 2))
 
 
 def counterexamples() -> dict[int, tuple[Floats, Floats]]:

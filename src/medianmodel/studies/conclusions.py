@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from medianmodel import checks
+from medianmodel.phrases import counted
 from medianmodel.studies.estimates import FEWEST
 from medianmodel.studies.outcomes import RECIPES
 from medianmodel.studies.printed import LIMIT
@@ -138,22 +139,20 @@ def explain(verdict: pd.DataFrame, claim: str) -> str:
         return "These settings cannot test this conclusion."
     if not rows[["support", "oppose"]].to_numpy().any():
         return "**This is undecided.** No difference is large enough to be sure of."
-    if len(rows) == 1:
-        finding = rows["finding"].item()
-        return f"**This {overall(rows)[claim]}**, in the only comparison. That is {finding}."
     supporting = rows[rows["support"]]
     opposing = rows[rows["oppose"]]
-    text = (
-        f"**This {overall(rows)[claim]}.** The evidence is clearly for it in "
-        f"{len(supporting) or 'none'} of {len(rows)} comparisons, "
-        f"and clearly against it in {len(opposing) or 'none'}."
-    )
-    if len(opposing):
-        rhos = at_correlations(sorted(set(opposing["rho"])))
+    if opposing.empty:
+        finding = supporting.nlargest(1, "difference")["finding"].item()
+        example = f"The strongest case comes {finding}."
+    else:
         finding = opposing.nsmallest(1, "difference")["finding"].item()
-        return f"{text} The exceptions lie {rhos}. The sharpest comes {finding}."
-    finding = supporting.nlargest(1, "difference")["finding"].item()
-    return f"{text} The strongest case comes {finding}."
+        rhos = at_correlations(sorted(set(opposing["rho"])))
+        example = f"The exceptions lie {rhos}. The sharpest comes {finding}."
+    return (
+        f"**This {overall(rows)[claim]}.** The evidence is clearly for it in "
+        f"{len(supporting) or 'none'} of {counted(len(rows), 'comparison')}, "
+        f"and clearly against it in {len(opposing) or 'none'}. {example}"
+    )
 
 
 def _judged(comparisons: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Where the median probability model is exactly optimal, and how that decays with correlation.
 
 Every model's fit is its least-squares fit times one common factor, which is left out. A design's
-*departure* ε is the largest distance from 1 of an eigenvalue of its correlation matrix.
+*departure* ζ is the largest distance from 1 of an eigenvalue of its correlation matrix.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from medianmodel import checks, rules
 from medianmodel.arrays import Bools, Floats
 from medianmodel.studies import simulation, subset_fits
 from medianmodel.studies.outcomes import contest
+from medianmodel.studies.settings import correlation_matrix
 from medianmodel.studies.simulation import MODELS, SCENARIOS, P, Row
 
 
@@ -52,7 +53,7 @@ def risk_bound(departure: float, p: int) -> float:
     """A bound on the MPM's relative risk, whatever the response and the probabilities.
 
     Returns:
-        (1+ε)/(1−ε) · ((1 + (√p − 1) ε) / (1 − (√p + 3) ε))², or infinity from ε = 1/(√p + 3).
+        (1+ζ)/(1−ζ) · ((1 + (√p − 1) ζ) / (1 − (√p + 3) ζ))², or infinity from ζ = 1/(√p + 3).
 
     >>> round(risk_bound(0.01, 4), 3)
     1.153
@@ -69,11 +70,11 @@ def risk_bound(departure: float, p: int) -> float:
 def guaranteed(correlation: Floats, cross: Floats, inclusion: Floats) -> Bools:
     """Whether the MPM is sure to be optimal, given X'X (..., p, p) for unit columns and X'y.
 
-    Let τ = ε/(1−ε). Let the effect w_j be minus the MPM's coefficient of x_j or, for a predictor
+    Let τ = ζ/(1−ζ). Let the effect w_j be minus the MPM's coefficient of x_j or, for a predictor
     outside it, the product of x_j and its residual. Let v_j = min(p_j, 1 − p_j) w_j.
 
     Returns:
-        Whether ε < 1 and (|2 p_j − 1| − τ) |w_j| ≥ 2τ (1 + √p (1 + τ)) ‖v‖ for every j.
+        Whether ζ < 1 and (|2 p_j − 1| − τ) |w_j| ≥ 2τ (1 + √p (1 + τ)) ‖v‖ for every j.
 
     >>> bool(guaranteed(np.array([[1, 0.1], [0.1, 1]]), np.ones(2), np.array([0.9, 0.1])))
     True
@@ -99,7 +100,7 @@ def designed(row: Row, count: int, rng: np.random.Generator) -> Floats:
     noise = rng.standard_normal((count, 1, row.n))
     # The noise is spherical, so any one design with these correlations stands for them all.
     centred = np.linalg.qr(np.c_[np.ones(row.n), np.eye(row.n, P)]).Q[:, 1:].T
-    x = np.linalg.cholesky(row.rho + (1 - row.rho) * np.eye(P)) @ centred * row.n**0.5
+    x = np.linalg.cholesky(correlation_matrix("equal", row.rho, P)) @ centred * row.n**0.5
     y = np.array(SCENARIOS[row.scenario]) @ x + noise
     return np.concatenate([np.broadcast_to(x, (count, P, row.n)), y], axis=1)
 
@@ -130,10 +131,18 @@ def decay(
         batches = [_measure(draw(row, size, rng)) for size in sizes]
         ratio, sure = (np.concatenate(part) for part in zip(*batches, strict=True))
         found = {"scenario": scenario, "rho": rho, "worst": ratio.max()}
-        for name, values in {"miss": ratio > 1, "excess": np.log(ratio)}.items():
-            found |= {name: values.mean(), f"{name}_error": values.std() / count**0.5}
+        found |= means_with_errors(miss=ratio > 1, excess=np.log(ratio))
         rows.append(found | {"guaranteed": sure.mean(), "broken": (ratio[sure] > 1).sum()})
     return pd.DataFrame(rows)
+
+
+def means_with_errors(**samples: Floats | Bools) -> dict[str, float]:
+    """Each sample's mean under its name, and its Monte Carlo standard error as `NAME_error`."""
+    found = {}
+    for name, values in samples.items():
+        found[name] = values.mean()
+        found[f"{name}_error"] = values.std() / len(values) ** 0.5
+    return found
 
 
 def growth(rows: pd.DataFrame, column: str) -> tuple[float, float]:

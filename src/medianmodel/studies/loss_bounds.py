@@ -29,17 +29,17 @@ def loss(fits: Floats, probabilities: Floats) -> Floats:
     >>> round(float(loss(fits, np.array([0, 0.5, 0.5, 0]))), 9)
     0.5
     """
-    risk, median_risk, _ = _judge(fits, probabilities)
-    return np.asarray((median_risk - risk.min(axis=-1)) / (fits[..., -1, :] ** 2).sum(axis=-1))
-
-
-def _judge(fits: Floats, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
-    """Every model's risk, the MPM's risk, and the inclusion probabilities."""
-    models = rules.all_models(probabilities.shape[-1].bit_length() - 1)
     risk = rules.risks(fits, probabilities)
-    median = rules.median_index(probabilities, models)
-    median_risk = np.take_along_axis(risk, median[..., None], axis=-1)[..., 0]
-    return risk, median_risk, probabilities @ models
+    is_median, _ = _vote(probabilities)
+    excess = np.vecdot(is_median, risk) - risk.min(axis=-1)
+    return np.asarray(excess / (fits[..., -1, :] ** 2).sum(axis=-1))
+
+
+def _vote(probabilities: Floats) -> tuple[Bools, Floats]:
+    """Which model is the MPM, and δ, the losing side's probability in the closest vote."""
+    models = rules.all_models(probabilities.shape[-1].bit_length() - 1)
+    is_median = np.arange(len(models)) == rules.median_index(probabilities, models)[..., None]
+    return is_median, 0.5 - np.abs(probabilities @ models - 0.5).min(axis=-1)
 
 
 def first_bound(condition: float | Floats) -> Floats:
@@ -70,10 +70,10 @@ def share_of_spread_bound(fits: Floats, probabilities: Floats, condition: float)
     >>> round(float(share_of_spread_bound(fits, np.array([0, 0.5, 0.5, 0]), 3)), 9)
     1.0
     """
-    risk, median_risk, inclusion = _judge(fits, probabilities)
-    spread = (probabilities * risk).sum(axis=-1)
-    delta = np.minimum(inclusion, 1 - inclusion).max(axis=-1)
-    return np.asarray(median_risk * (1 - delta) / (condition * spread * delta))
+    risk = rules.risks(fits, probabilities)
+    is_median, delta = _vote(probabilities)
+    bound = condition * np.vecdot(probabilities, risk) * delta / (1 - delta)
+    return np.asarray(np.vecdot(is_median, risk) / bound)
 
 
 def random_shares(p: int, condition: float, count: int, rng: np.random.Generator) -> Floats:
@@ -103,7 +103,7 @@ class Found(NamedTuple):
 
 
 def search(p: int, conditions: Sequence[float], steps: int, seed: int) -> Found:
-    """Climb from random designs, responses and posteriors towards the greatest loss.
+    """Stochastic hill climbing towards the greatest loss, from random designs and posteriors.
 
     Each of `CLIMBERS` starts tries `steps` random changes, and keeps those that raise the loss.
     The columns may have any lengths. The search is not told of any bound.
@@ -140,21 +140,19 @@ def _configuration(position: Floats, p: int, condition: Floats) -> Found:
     eigenvalues = condition ** np.clip(0.5 + spread, 0, 1)
     x = np.sqrt(eigenvalues)[..., None] * rotation
     weights = weights.clip(min=1e-6) ** 2  # as good as 0, but their sum cannot vanish
-    probabilities = _on_the_fence(weights / weights.sum(axis=-1, keepdims=True), p)
+    probabilities = _with_a_close_vote(weights / weights.sum(axis=-1, keepdims=True))
     return Found(x, y, probabilities, loss(subset_fits.fits(x, y), probabilities))
 
 
-def _on_the_fence(probabilities: Floats, p: int) -> Floats:
+def _with_a_close_vote(probabilities: Floats) -> Floats:
     """Take mass from the MPM until it has none, or until some predictor nearly changes sides.
 
     The MPM stays the same and its loss cannot fall, so the search need not look anywhere else.
     """
-    models = rules.all_models(p)
-    is_median = np.arange(2**p) == rules.median_index(probabilities, models)[..., None]
+    is_median, delta = _vote(probabilities)
     others = probabilities * ~is_median
-    dissent = 0.5 - np.abs(probabilities @ models - 0.5)
     # The 1e-6 keeps the closest vote clear of the tie rule, and the 1e-300 avoids 0/0.
-    limit = np.maximum(others.sum(axis=-1), (2 + 1e-6) * dissent.max(axis=-1))
+    limit = np.maximum(others.sum(axis=-1), (2 + 1e-6) * delta)
     others = others / np.maximum(limit, 1e-300)[..., None]
     return np.asarray(others + is_median * (1 - others.sum(axis=-1, keepdims=True)).clip(min=0))
 
@@ -214,7 +212,8 @@ def conspiracies(orders: Sequence[int], departure: float) -> pd.DataFrame:
 
     Returns:
         `p`, the `condition` number, the MPM's `size`, the risks of the `null` model and its
-        `rival`, their `ratio`, and the `formula` (1 + ε²(order − 2))/(1 + 3ε²/order).
+        `rival`, their `ratio`, and the `formula` (1 + ζ²(order − 2))/(1 + 3ζ²/order), where ζ is
+        the `departure`.
 
     >>> conspiracies([16], 0.5)[["p", "size"]].to_numpy().tolist()
     [[30, 0]]

@@ -63,7 +63,7 @@ class Terms(NamedTuple):
         inside = self.u / self.ell - self.v + self.c * self.k**2 * self.ell * self.offset_u
         return weight * inside**2 + 2 * self.ell**3 * self.offset_u**2
 
-    def product(self, differs: bool) -> Any:
+    def product(self, differs: Any) -> Any:
         """The rest of what remains, whose sum over the predictors is not negative."""
         return (self.c + differs * 4 * self.ell / self.k) * self.offset_u * self.offset_v
 
@@ -123,7 +123,7 @@ def margins(x: Floats, y: Floats, probabilities: Floats) -> dict[str, Floats]:
         "vote": np.where(differs, terms.vote(True), terms.vote(False)),
         "stretch": terms.stretch(),
         "squares": np.where(differs, terms.squares(True), terms.squares(False)),
-        "product": np.where(differs, terms.product(True), terms.product(False)),
+        "product": terms.product(differs),
     }
     return {name: part.sum(axis=1) for name, part in parts.items()}
 

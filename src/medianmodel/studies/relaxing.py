@@ -4,6 +4,7 @@ The columns have length 1, so a model's least-squares coefficients are its part 
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from medianmodel.arrays import Floats, Ints
 from medianmodel.priors import mixtures
 from medianmodel.priors.coefficients import as_prior
 from medianmodel.priors.g_prior import log_bayes_factor
+from medianmodel.studies.exact import means_with_errors
 from medianmodel.studies.outcomes import contest
 
 PRIORS = ("g", "hyper-g", "zellner-siow")
@@ -125,34 +127,21 @@ def mixture_study(
         checks.number("each slope", slope, -10, 10)
     checks.each("sample_sizes", sample_sizes, checks.whole, p + 4, 10_000)
     checks.whole("count", count, 2, 100_000)
+    models = rules.all_models(p)
+    batches = 1 + count * len(models) // 16_384  # The fits of so many models take a megabyte.
     rows = []
-    for n in sorted(sample_sizes):
+    for n, prior in product(sample_sizes, PRIORS):
         rng = np.random.default_rng([seed, n])
         # The posterior depends on the data only through these two, so no rows need be drawn.
         z = n**0.5 * np.array(slopes) + rng.normal(size=(count, p))
         residual = rng.chisquare(n - 1 - p, count)
-        for prior in PRIORS:
-            ratio, least = _relative_risks(prior, n, z, residual)
-            missed = ratio > 1
-            found = {"prior": prior, "n": n}
-            found["ratio"] = np.median(ratio[missed]) if missed.any() else np.nan
-            costs = (ratio - 1) * least / n
-            for name, values in {"miss": missed, "cost": costs}.items():
-                found |= {name: values.mean(), f"{name}_error": values.std() / count**0.5}
-            rows.append(found)
+        ratio, least = np.empty((2, count))
+        for batch in np.array_split(np.arange(count), batches):
+            fits, probabilities = posterior(prior, n, z[batch], residual[batch])
+            risk = rules.risks(fits, probabilities)
+            ratio[batch], _ = contest(probabilities, risk, models)
+            least[batch] = risk.min(axis=-1)
+        missed = ratio > 1
+        found = {"prior": prior, "n": n, "ratio": pd.Series(ratio[missed]).median()}
+        rows.append(found | means_with_errors(miss=missed, cost=(ratio - 1) * least / n))
     return pd.DataFrame(rows).set_index(["prior", "n"]).sort_index()
-
-
-def _relative_risks(prior: str, n: int, z: Floats, residual: Floats) -> tuple[Floats, Floats]:
-    """The MPM's relative risk and the least risk, a few data sets at a time to save memory."""
-    models = rules.all_models(z.shape[-1])
-    batch = 16_384 // len(models)  # The fits of that many models take about a megabyte.
-    ratios = []
-    least = []
-    for start in range(0, len(z), batch):
-        part = slice(start, start + batch)
-        fits, probabilities = posterior(prior, n, z[part], residual[part])
-        risk = rules.risks(fits, probabilities)
-        ratios.append(contest(probabilities, risk, models)[0])
-        least.append(risk.min(axis=-1))
-    return np.concatenate(ratios), np.concatenate(least)

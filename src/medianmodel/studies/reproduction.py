@@ -53,7 +53,7 @@ def figure_verdict(name: str, counts: pd.DataFrame) -> str:
         overlap_and_gap = faults.loc[[("s1", 3)]].to_numpy().all()
         holds = bool(overlap_and_gap and not faults.loc[[("s2", 3)]].to_numpy().any())
     word = "passes" if holds else "fails"
-    return f"Our copy lacks the picture, but what the text says of it {word} our test."
+    return f"We drew this figure from the supplement's description, which {word} our test."
 
 
 def departure(study: Study) -> str:
@@ -94,7 +94,7 @@ def obstacle(name: str, rows: pd.DataFrame, study: Study = SUPPLEMENT) -> str:
     if study.departures():
         return departure(study)
     if name in ("s2", "s3"):
-        return "Our copy lacks this table's numbers, so there is no print to compare with."
+        return "We have no printed numbers to compare this table with."
     if name == "s4":
         changed = "The print no longer applies, because this run changes `sample_sizes`."
         return "" if printed.has_grid_sizes(rows) else changed

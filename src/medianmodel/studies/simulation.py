@@ -3,7 +3,7 @@
 The shapes below have p predictors and m = 2**p models. The supplement has p = 5.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import product
@@ -36,7 +36,7 @@ ANALYSES = tuple(product(TABLES, RECIPES))
 """Each data set is analysed four times: for each table, under each recipe."""
 
 Rival = Callable[[Floats, Floats], ArrayLike]
-"""A rule that takes X (n, p) and y (n,), and gives a Boolean for each predictor."""
+"""A rule that takes X (n, p) and y (n,), and gives True or False (or 1 or 0) for each predictor."""
 
 
 class Row(NamedTuple):
@@ -123,12 +123,13 @@ def choices(rival: Rival, data: Floats) -> Ints:
     for columns in data:
         # The rival gets copies, since it may well centre or scale them in place.
         model = np.asarray(rival(columns[:p].T.copy(), columns[p].copy()))
-        if model.shape != (p,) or model.dtype != bool:
+        try:
+            chosen.append(place[tuple(model)])  # As keys, 1 and 0 equal True and False.
+        except (KeyError, TypeError):
             raise checks.InputError(
-                f"rival must return True or False for each of the {p} predictors, "
+                f"rival must return True or False (or 1 or 0) for each of the {p} predictors, "
                 f"as `coefficients != 0` does, not {quoted(model.tolist())}"
-            )
-        chosen.append(place[tuple(model)])
+            ) from None
     return np.array(chosen)
 
 
@@ -224,9 +225,10 @@ def simulate(
         noise: The standard deviation of the noise.
         pattern: The predictors' correlations: all ρ if `equal`, and ρ^|i−j| if `autoregressive`.
         rival: Your own rule, which takes the HPM's place in every column. `rival(X, y)` gives True
-            or False for each predictor. It is called once for each data set, and the model that
-            it names is then fitted and judged like any other. X is centred and scaled, and the
-            true model has no intercept. For a process pool, define it at the top of a module.
+            or False (or 1 or 0) for each predictor. It is called once for each data set, and the
+            model that it names is then fitted and judged like any other. X is centred and scaled,
+            and the true model has no intercept. For a process pool, define the function at the
+            top of a module.
 
     Returns:
         Two tables, under the keys `s5` and `s6`, each with both recipes. The columns are
@@ -243,14 +245,18 @@ def simulate(
     rhos = sorted(rho + 0.0 for rho in correlations)
     rows = [Row(*values) for values in product(study.scenarios, rhos, sorted(sample_sizes))]
     work = partial(simulate_row, replicates=replicates, seed=seed, study=study, rival=rival)
-    done: Iterable[Floats] = map(work, rows) if executor is None else executor.map(work, rows)
-    percentages = np.array(list(done))
-    parts: dict[str, list[pd.DataFrame]] = {table: [] for table in TABLES}
-    for index, (table, recipe) in enumerate(ANALYSES):
-        keys = pd.DataFrame([(recipe, *row) for row in rows], columns=["recipe", *Row._fields])
-        cells = pd.DataFrame(percentages[:, index], columns=COLUMNS)
-        parts[table].append(keys.assign(replicates=replicates).join(cells))
-    return {table: pd.concat(frames, ignore_index=True) for table, frames in parts.items()}
+    percentages = list(map(work, rows) if executor is None else executor.map(work, rows))
+    return {
+        table: pd.DataFrame(
+            [
+                (recipe, *row, replicates, *cells[ANALYSES.index((table, recipe))])
+                for recipe in RECIPES
+                for row, cells in zip(rows, percentages, strict=True)
+            ],
+            columns=["recipe", *Row._fields, "replicates", *COLUMNS],
+        )
+        for table in TABLES
+    }
 
 
 def standard_errors(table: pd.DataFrame) -> pd.DataFrame:

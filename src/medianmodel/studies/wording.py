@@ -2,19 +2,15 @@
 
 from collections.abc import Iterable
 
-from medianmodel.phrases import joined
-
 
 def series(items: Iterable[object], last: str = " and ") -> str:
-    """`joined`, for items of any kind or none at all, and with any word before the `last`.
+    """List items of any kind, or none at all, with commas and with `last` before the final one.
 
     >>> series([10, 50, 100]), series("ab", " or "), series([])
     ('10, 50 and 100', 'a or b', '')
     """
     words = [str(item) for item in items]
-    if len(words) < 2:
-        return "".join(words)
-    return joined(words).removesuffix(f" and {words[-1]}") + last + words[-1]
+    return ", ".join([*words[:-2], last.join(words[-2:])])
 
 
 def at_correlations(rhos: Iterable[float]) -> str:
