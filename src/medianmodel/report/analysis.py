@@ -11,11 +11,9 @@ from medianmodel.selector.design.design import DesignMatrix
 from medianmodel.selector.options import Options, check_method
 from medianmodel.selector.preparing import prepare, read_design
 from medianmodel.selector.results.selection import Selection
-from medianmodel.selector.search.exact.planning import QUICK, plan_enumeration
+from medianmodel.selector.search.exact.planning import plan_enumeration
 from medianmodel.selector.select import select
 
-# That of 26 predictors. A report needs a second pass over the models, and shows only two decimals.
-MOST_WORK = QUICK // 16
 DESIGN_OPTIONS = {"formula", "drop", "categorical", "missing", "weights", "heredity"}
 
 
@@ -34,31 +32,16 @@ class Analysis:
         return float(np.mean(self.residuals**2))
 
 
-def check_options(
+def enumeration_cost(
     table: pd.DataFrame,
     response: Any = None,
     method: str = "auto",
     steps: int | None = None,
     **shared: Any,
-) -> None:
-    """Refuse what `select` would refuse in the table or the options, without searching."""
+) -> int:
+    """The work of scoring every model. Refuses whatever `select` would, without searching."""
     check_method(method, steps)
-    prepare(table, response, Options(**shared))
-
-
-def is_slow_to_enumerate(
-    table: pd.DataFrame,
-    response: Any = None,
-    method: str = "auto",
-    steps: int | None = None,
-    **shared: Any,
-) -> bool:
-    """Whether `select`, left to choose, would enumerate more models than a report should."""
-    check_method(method, steps)
-    if method != "auto":
-        return False
-    plan = plan_enumeration(prepare(table, response, Options(**shared)).problem)
-    return MOST_WORK < plan.cost <= QUICK
+    return plan_enumeration(prepare(table, response, Options(**shared)).problem).cost
 
 
 def analyse(table: pd.DataFrame, **options: Any) -> Analysis:

@@ -16,14 +16,15 @@ from markdown_it import MarkdownIt
 
 from medianmodel import exports
 from medianmodel.phrases import code, name_parts
+from medianmodel.plots.layout import narrow
 from medianmodel.plots.style import styled
-from medianmodel.report import figures, prose, sensitivity, tables
-from medianmodel.report.advice import advice
-from medianmodel.report.analysis import analyse, is_slow_to_enumerate
-from medianmodel.report.wording import markdown
-from medianmodel.selector.results.plots import narrow
+from medianmodel.report import answer, figures, prose, sensitivity, tables
+from medianmodel.report.analysis import analyse, enumeration_cost
+from medianmodel.report.wording import bullets, escaped, markdown
+from medianmodel.selector.search.exact.planning import QUICK
 
-PLOTS = ("signals", "coefficients", "risk", "models", "sizes")
+# The work of 26 predictors. A report needs more passes over the models, and shows two decimals.
+MOST_WORK = QUICK // 16
 LONGEST_WORD = 22  # in a name; a phone has no room for more beside a table's numbers
 # In LaTeX, a longer name takes a line of its own, and a longer table is cut in pages.
 LATEX_LETTERS = 16
@@ -44,38 +45,47 @@ MARKDOWN.add_render_rule("code_inline", _breakable_code)
 
 def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
     """The report on `select(table, **options)`, for a table whose file is called `source`."""
-    spared = is_slow_to_enumerate(table, **options)
-    if spared:
+    method = [_settings(options)]
+    is_auto = options.get("method", "auto") == "auto"
+    if is_auto and MOST_WORK < enumeration_cost(table, **options) <= QUICK:
         options["method"] = "sample"
+        method.append(SPARED)
     analysis = analyse(table, **options)
     fit = analysis.fit
     varied = sensitivity.vary_priors(fit, table, **options)
-    coefficients = tables.coefficients(fit)
+    fates = sensitivity.survival(varied)
     with mpl.rc_context(), warnings.catch_warnings():
         figures.leave_text_to_the_browser()
-        pictures = {f"{kind}_figure": _figure(figures.plot(fit, kind)) for kind in PLOTS}
-        pictures["priors_figure"] = _figure(sensitivity.picture(varied))
-        pictures["residuals_figure"] = _figure(figures.residuals(analysis))
+        pictures = {
+            "findings_figure": _figure(figures.findings(analysis)),
+            "order_figure": _figure(figures.in_column_order(fit)),
+            "coefficients_figure": _figure(figures.coefficients(fit)),
+            "priors_figure": _figure(figures.priors(fates)),
+            "residuals_figure": _figure(figures.residuals(analysis)),
+        }
+    notes = [f"> **Take note.** {markdown(note)}" for note in fit.remarks if not note.minor]
+    minor_notes = [markdown(note) for note in fit.remarks if note.minor]
     folder = files("medianmodel.report")
     return Template((folder / "template.html").read_text("utf-8")).substitute(
         pictures,
         style=(folder / "style.css").read_text("utf-8"),
-        title=html.escape(f"Model choice for {fit.response}"),
+        response=html.escape(fit.response),
         version=version("medianmodel"),
-        data=_blocks(prose.about_the_data(analysis, source)),
-        advice=_blocks(*advice(analysis)),
-        notes=_blocks(*(f"> **Take note.** {markdown(note)}" for note in fit.remarks)),
-        coefficients_table=_table(coefficients, "coefficients", _latex(coefficients)),
-        signals_table=_table(tables.signals(fit), "signals"),
-        bands=_blocks(prose.inclusion_bands(fit)),
-        three_models=_blocks(prose.three_models(fit)),
+        data=_blocks(prose.about_the_data(fit, source)),
+        headline=_blocks(answer.headline(fit)),
+        findings=_blocks(answer.findings(analysis)),
+        notes=_blocks(*notes),
+        doubts=_blocks(answer.doubts(fit, fates)),
+        equation=_blocks(answer.equation(analysis)),
+        recommended_table=_table(tables.recommended(fit), "recommended", with_latex=True),
+        coefficients_table=_table(tables.coefficients(fit), "coefficients", with_latex=True),
+        stability=_blocks(sensitivity.stability(varied, fates)),
+        changes_table=_table(tables.changes(varied), "changes"),
+        reason=_blocks(escaped(fit.reason)),
         models_table=_table(tables.models(fit), "models"),
-        single_models_table=_table(tables.single_models(fit), "single-models"),
-        certainty=_blocks(prose.certainty(fit)),
-        stability=_blocks(sensitivity.stability(varied)),
-        changes_table=_table(sensitivity.table(varied), "changes"),
-        moves_table=_table(sensitivity.coefficients(varied), "coefficients-by-prior"),
-        method=_blocks(prose.about_the_method(fit), SPARED * spared, _settings(options)),
+        method=_blocks(prose.about_the_predictors(fit), prose.about_the_method(fit), *method),
+        minor_notes=_blocks(bullets(minor_notes)),
+        members_table=_table(tables.members(fit), "signals") or _blocks("There are none."),
     )
 
 
@@ -90,17 +100,18 @@ def _settings(options: dict[str, Any]) -> str:
     return f"The options of `select` were {', '.join(given)}."
 
 
-def _table(table: tables.Table, name: str, latex: str = "") -> str:
+def _table(table: tables.Table, name: str, with_latex: bool = False) -> str:
     """A table, over links that hold its CSV file and any LaTeX, which can also be copied."""
     if table.cells.empty:
         return ""
     cells = table.cells.map(MARKDOWN.renderInline)
     body = cells.to_html(index=False, escape=False, border=0, justify="unset")
     # With a byte-order mark, Excel reads the file as Unicode.
-    csv = "\ufeff" + exports.csv(table.cells if table.export is None else table.export)
+    csv = "\ufeff" + exports.csv(table.export)
     links = f'<a download="{name}.csv" href="{_url("text/csv", csv)}">CSV</a>'
     source = ""
-    if latex:
+    if with_latex:
+        latex = _latex(table)
         links += ", or these rows as "
         links += f'<a download="{name}.tex" href="{_url("text/x-tex", latex)}">LaTeX</a>'
         source = (
@@ -133,8 +144,10 @@ def _latex(table: tables.Table) -> str:
 
 
 @styled
-def _figure(picture: figures.Picture) -> str:
+def _figure(picture: figures.Picture | None) -> str:
     """On a phone it is drawn again, narrower. A box that is ticked by a tap then enlarges it."""
+    if picture is None:
+        return ""
     figure = picture.drawing.get_figure(root=True)
     assert figure is not None
     wide = _svg_url(figure)

@@ -6,51 +6,30 @@ from typing import NamedTuple
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
 from medianmodel.arrays import Ints
-from medianmodel.plots.style import GREY, WIDTH, styled
+from medianmodel.phrases import code
+from medianmodel.plots.layout import ABOVE, name_rows, rows_height, wrapped
+from medianmodel.plots.style import BLUE, GREY, INK, SKY, VERMILION, WIDTH, styled
 from medianmodel.report.analysis import Analysis
-from medianmodel.report.wording import number
+from medianmodel.report.wording import number, percent
+from medianmodel.selector.results.findings import Finding
+from medianmodel.selector.results.plots import MOST_NAMES
 from medianmodel.selector.results.selection import Selection
-from medianmodel.selector.results.summary import ONLY_FOUND
 
+MOST_FINDINGS = 12  # in the opening picture, which must fit a phone's first screen
+MOST_COMPARED = 20  # findings, under the other priors
+MOST_KEYED = 6  # findings, each in a colour of its own
 MOST_POINTS = 600  # more would add to the file and not to the picture
 EXTREME_POINTS = 20  # in each tail, which are all drawn
-DESCRIPTIONS = {
-    "signals": (
-        "Inclusion probabilities. A bracket marks each signal, with the probability that at least "
-        "one of its members belongs. The MPM holds the predictors that reach the dashed line.",
-        "A bar for each leading predictor's inclusion probability, with each signal in a bracket.",
-    ),
-    "inclusion": (
-        "Inclusion probabilities. The MPM holds the predictors that reach the dashed line. The "
-        "marks on the right show what each model holds.",
-        "A bar for each predictor's inclusion probability, in falling order.",
-    ),
-    "coefficients": (
-        "Coefficients on a common scale, with 95% credible limits. A band that stops at 0 belongs "
-        "to a predictor that may be absent, but whose sign is clear if it is present.",
-        "A row for each column, with its average coefficient and a band.",
-    ),
-    "risk": (
-        "Probability against risk. A model further right is more probable, and a lower one "
-        "predicts more like the average.",
-        "The likeliest models as dots, with the chosen models marked.",
-    ),
-    "models": (
-        "The likeliest models. Each is a column, as wide as its probability, with the HPM on the "
-        "left. Rows that take turns are predictors that stand in for each other.",
-        "A map of models by predictors, coloured by each coefficient's sign.",
-    ),
-    "sizes": (
-        "The posterior probability of each model size. A wide spread means that the data do not "
-        "settle how many predictors there are.",
-        "A bar for each model size, with the three chosen models marked.",
-    ),
-}
+SHADES = {"under 50%": "#F4F8FB", "50% to 75%": "#CBE5F5", "75% to 95%": SKY, "95% or more": BLUE}
+VERDICTS = {"stands": "✓", "shifts": "≈", "falls": "✗"}
 
 
 class Picture(NamedTuple):
@@ -67,12 +46,123 @@ def leave_text_to_the_browser() -> None:
     warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
 
 
-def plot(fit: Selection, kind: str) -> Picture:
-    """One of the result's own plots."""
-    caption, alt = DESCRIPTIONS[kind]
-    if fit.may_have_missed and kind in ("signals", "inclusion"):
-        caption += f" The errors {ONLY_FOUND}."
-    return Picture(fit.plot(kind), caption, alt)
+@styled
+def findings(analysis: Analysis) -> Picture:
+    """How sure each finding is, and its direction, above the likeliest other predictors."""
+    fit = analysis.fit
+    found = fit.findings.signals
+    bars = [
+        (finding.name.render(str), finding.probability, *_direction(analysis, finding))
+        for finding in found[:MOST_FINDINGS]
+    ]
+    placed = set(fit.kept).union(*(finding.members for finding in found))
+    others = fit.inclusion.drop(list(placed)).nlargest(max(6 - len(found), 2))
+    bars += [(str(name), chance, "#CFCFCF", "") for name, chance in others.items()]
+    figure, ax = plt.subplots()
+    for row, (_, chance, colour, words) in enumerate(bars):
+        ax.barh(row, chance, 0.82, color=colour)
+        ax.text(0.02, row, words, va="center", size=8.5, color="white", weight="bold")
+        ax.text(1.02, row, percent(chance), va="center", size=9)
+    ax.axvline(0.95, color=INK, ls="--", lw=1)
+    ax.set(xlim=(0, 1), xlabel="Probability that it matters")
+    ax.set_xticks([0, 0.5, 0.95], ["0", "50%", "95%"])
+    name_rows(ax, [bar[0] for bar in bars] or ["none"])
+    figure.set_figheight(0.55 + 1.15 * rows_height(ax))
+    caption = (
+        "A finding reaches the dashed line. Grey bars are the likeliest of the other predictors."
+    )
+    if len(found) > MOST_FINDINGS:
+        caption += f" Only the first {MOST_FINDINGS} findings are drawn."
+    return Picture(ax, caption, "A bar for the probability of each finding, with its direction.")
+
+
+def _direction(analysis: Analysis, finding: Finding) -> tuple[str, str]:
+    """A bar's colour and words."""
+    fit = analysis.fit
+    response = wrapped(fit.response) if len(fit.response) <= 12 else "response"
+    if analysis.design.needs.get(finding.lead):
+        return INK, "changes another effect"
+    if finding.lead in fit.baselines:
+        return INK, "its groups differ"
+    if finding.lower > 0:
+        return BLUE, f"▲ goes with higher {response}"
+    if finding.upper < 0:
+        return VERMILION, f"▼ goes with lower {response}"
+    return INK, "no single direction"
+
+
+def coefficients(fit: Selection) -> Picture:
+    """The model average's coefficients beside the recommended model's."""
+    caption = (
+        f"Coefficients on a common scale: the change in {code(fit.response)} for one standard "
+        "deviation (SD) of each column. Grey bands are the model average's 95% credible limits, "
+        "and thin lines the recommended model's. A band that stops at 0 belongs to a predictor "
+        "that may be absent, but whose sign is clear if it is present."
+    )
+    alt = "A row for each column, with its coefficients in the average and the recommended model."
+    return Picture(fit.plot("coefficients"), caption, alt)
+
+
+@styled
+def in_column_order(fit: Selection) -> Picture | None:
+    """Every inclusion probability, in order, as suits markers along a genome or a spectrum.
+
+    There is none for a table so narrow that the other figures name every predictor.
+    """
+    inclusion = fit.inclusion
+    if len(inclusion) <= MOST_NAMES:
+        return None
+    columns = inclusion.index
+    ax = plt.subplots(figsize=(WIDTH, 3.2))[1]
+    # One line for all the columns, since a mark for each could add megabytes.
+    ax.plot(inclusion.to_numpy(), color=GREY, lw=0.7, drawstyle="steps-mid")
+    for finding, marker in zip(fit.findings.signals, "osD^vP", strict=False):
+        places = np.flatnonzero(columns.isin(finding.members))
+        name = wrapped(finding.name.render(str), 36)
+        # Matplotlib hides a label that starts with an underscore.
+        ax.plot(places, inclusion.iloc[places], marker, ms=4, clip_on=False, label=f" {name}")
+    ticks = np.linspace(0, len(columns) - 1, 4).round().astype(int)
+    ax.set_xticks(ticks, [wrapped(name, 10) for name in columns[ticks]])
+    ax.set(ylim=(0, 1), xlabel="Predictors, in the table's order", ylabel="Inclusion probability")
+    if fit.findings.signals:
+        ax.legend(**ABOVE | {"ncols": 2})
+    caption = (
+        "Every predictor's inclusion probability, in the table's order. Coloured marks are the "
+        f"members of the findings, up to the first {MOST_KEYED}. A finding with many members "
+        "shares its probability among them, so each can lie low."
+    )
+    return Picture(ax, caption, "Inclusion probabilities along the table's columns.")
+
+
+@styled
+def priors(fates: pd.DataFrame) -> Picture | None:
+    """The table of `sensitivity.survival` as a heat map, unless it is empty."""
+    if fates.empty:
+        return None
+    columns = fates["prior"].unique()
+    found = [name.render(str) for name in fates["finding"][:: len(columns)]]
+    chances, verdicts = (
+        fates[column].to_numpy().reshape(len(found), -1)[:MOST_COMPARED]
+        for column in ("probability", "verdict")
+    )
+    figure, ax = plt.subplots()
+    shades = np.digitize(chances, [0.5, 0.75, 0.95])
+    edges = (np.arange(count + 1) - 0.5 for count in chances.shape[::-1])
+    colours = ListedColormap(list(SHADES.values()))
+    ax.pcolormesh(*edges, shades, cmap=colours, vmin=0, vmax=3, edgecolor="white", lw=0.5)
+    for (row, column), chance in np.ndenumerate(chances):
+        words = f"{percent(chance)[:-1]}\n{VERDICTS[verdicts[row, column]]}"
+        colour = "white" if chance >= 0.95 else INK
+        ax.text(column, row, words, ha="center", va="center", size=8, color=colour)
+    ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor")
+    ax.legend(handles=[Patch(color=colour, label=key) for key, colour in SHADES.items()], **ABOVE)
+    name_rows(ax, found[:MOST_COMPARED], len(found))
+    figure.set_figheight(1.6 + 0.15 * len(chances) + rows_height(ax))
+    caption = (
+        "Each finding's probability under each prior, in percent. Under that prior it stands (✓), "
+        "is a finding only together with other predictors (≈), or is no finding (✗)."
+    )
+    return Picture(ax, caption, "A grid with a row for each finding and a column for each prior.")
 
 
 @styled
@@ -92,7 +182,7 @@ def residuals(analysis: Analysis) -> Picture:
     right.set(xlabel="Normal quantile")
     left.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     for axis in (left.xaxis, left.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 9)))
+        axis.set_major_formatter(lambda value, _: number(value, 9))
     kind = "Residuals" if analysis.design.weights is None else "Weighted residuals"
     which = "every row" if len(rows) == n else f"{len(rows):,} rows, the most extreme among them"
     caption = (

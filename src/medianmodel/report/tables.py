@@ -1,184 +1,156 @@
 """The report's tables, whose cells are Markdown."""
 
-import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
-from medianmodel.phrases import code, listed, significant
-from medianmodel.report.wording import names, number, with_minus
-from medianmodel.selector.results import summary
-from medianmodel.selector.results.fitted_model import FittedModel
+from medianmodel.phrases import code
+from medianmodel.report.sensitivity import Fits
+from medianmodel.report.wording import markdown, names, number, percent, rounded
+from medianmodel.selector.results.plots import coefficient_rows, leading
 from medianmodel.selector.results.selection import Selection
 
 MOST_ROWS = 100  # for free predictors
 FEWEST_ROWS = 20  # in a wider table, beside those of any predictor that is not improbable
-MOST_IN_CAPTION = 20  # names, beyond which a caption would outgrow its table
-ABSENT = "—"
+MOST_NAMED = 20  # in a caption or a cell
+MEASURES = ["Size", "Probability", "Log Bayes factor", "R²", "Risk"]
 
 
 class Table(NamedTuple):
-    """A table to show, and the numbers for its CSV file if they are fuller than the cells."""
+    """A table to show, and the fuller numbers for its CSV file."""
 
     cells: pd.DataFrame
     caption: str
-    export: pd.DataFrame | None = None
+    export: pd.DataFrame
 
 
-def signals(fit: Selection) -> Table:
-    """A row for each signal. The CSV file has one for each member."""
-    found = fit.signals()
-    cells = pd.DataFrame(
-        {
-            "Signal": found["members"].map(names),
-            "Probability": found["probability"].map("{:.3f}".format),
-            "Least correlation": found["least_correlation"].map("{:.3f}".format),
-        }
-    )
+def recommended(fit: Selection) -> Table:
+    """The recommended model's coefficients, with their limits and which of them are findings."""
+    every = fit.recommended.coefficient_table()
+    roles = dict.fromkeys(fit.kept, "kept")
+    for finding in fit.findings.signals:
+        roles |= dict.fromkeys(
+            finding.members, "yes" if len(finding.members) == 1 else "in a group"
+        )
+    by_row = {
+        row: roles.get(name, "no")
+        for name in fit.recommended.variables
+        for row in coefficient_rows(fit, [name])
+    }
     caption = (
-        "The signals, with the probability that at least one member belongs, and the least "
-        "correlation between two members, in size. The CSV file names every member."
+        f"The recommended model for {code(fit.response)}, per unit of each predictor, with 95% "
+        "credible limits. They suppose that this model is right, and so are too narrow for a "
+        "predictor that is not a finding."
     )
-    every = found.explode("members").rename(columns={"members": "member"})
-    return Table(cells, caption, every.assign(inclusion=every["member"].map(fit.inclusion)))
-
-
-def models(fit: Selection) -> Table:
-    """What each model is worth."""
-    worth = summary.tables(fit)[0].map(with_minus)
-    worth[""] = worth[""].map(_capital).replace({"R squared": "R²", "Risk": "Risk per row"})
-    against = "the kept predictors" if fit.kept else "an intercept"
-    caption = (
-        f"The models side by side. The Bayes factor is against the model with {against} alone."
-    )
-    numbers = ["probability", "log_bayes_factor", "r_squared", "risk"]
-    every = pd.DataFrame(
-        {"model": rule, "predictors": len(model.variables)}
-        | {name: getattr(model, name) for name in numbers}
-        for rule, model in _every_model(fit).items()
-    )
-    return Table(worth.rename(columns=_capital), caption, every)
+    headers = {"mean": "Coefficient", "lower": "Lower", "upper": "Upper"}
+    table = _coefficient_table(fit, every, fit.recommended.variables, headers, "sd", caption)
+    table.cells["Finding?"] = table.cells.index.map(by_row).fillna("")
+    return table
 
 
 def coefficients(fit: Selection) -> Table:
-    """A paper's table: the average's coefficients, with their credible limits."""
-    every = fit.coefficient_table(level=0.95)
-    free = fit.inclusion.drop(list(fit.kept)).round(9).sort_values(ascending=False, kind="stable")
-    if len(free) >= MOST_ROWS:
-        free = free.iloc[: FEWEST_ROWS + sum(free >= 0.1)]
-    rows, wide = shown_rows(fit, list(free.index))
-    shown = every.reindex([every.index[0], *rows])
-    shown.loc[list(wide), "inclusion"] = fit.inclusion[list(wide)]
-    cells = pd.DataFrame(
-        _coefficient_row(_row_label(str(name), wide), row) for name, row in shown.iterrows()
-    )
+    """A paper's table: the model average's coefficients, with their credible limits."""
+    every = fit.coefficient_table()
+    count = len(fit.inclusion)
+    if count - len(fit.kept) >= MOST_ROWS:
+        count = FEWEST_ROWS + sum(fit.inclusion >= 0.1)
     caption = (
-        f"Coefficients for {code(fit.response)}, in the data's own units and averaged over all the "
-        "models, with 95% credible limits. The last three columns suppose that the predictor is in "
-        "the model, and give the mean, the SD and the probability of a positive sign."
+        f"Coefficients for {code(fit.response)}, per unit of each predictor and averaged over all "
+        "the models, with 95% credible limits. The last three columns suppose that the predictor "
+        "is in the model, and give the mean, the SD and the probability of a positive sign."
     )
-    if fit.baselines:
-        baselines = [f"{code(level)} for {code(name)}" for name, level in fit.baselines.items()]
-        caption += f" A level is compared with its baseline, which is {_some(baselines)}."
-    if fit.centres:
-        centres = [f"{code(name)} less {number(x, 4)}" for name, x in fit.centres.items()]
+    headers = {"mean": "Mean", "sd": "SD", "lower": "Lower", "upper": "Upper"}
+    headers |= {"mean_if_in": "Mean if in", "sd_if_in": "SD if in"}
+    table = _coefficient_table(fit, every, leading(fit, count), headers, "sd_if_in", caption)
+    # A wide factor's row has its predictor's name, and no column's.
+    inclusion = every["inclusion"].combine_first(fit.inclusion)
+    table.cells.insert(1, "Inclusion", inclusion.map("{:.2f}".format))
+    table.cells["Positive"] = every["positive_if_in"].dropna().map("{:.2f}".format)
+    return table._replace(cells=table.cells.fillna("—"))
+
+
+def _coefficient_table(
+    fit: Selection,
+    every: pd.DataFrame,
+    predictors: Sequence[str],
+    headers: dict[str, str],
+    precision: str,
+    caption: str,
+) -> Table:
+    """The intercept's and the `predictors`' rows of `every`, each rounded to its `precision`."""
+    most = MOST_ROWS + len(coefficient_rows(fit, fit.kept))
+    labels = {every.index[0]: every.index[0]} | coefficient_rows(fit, predictors)
+    shown = every.reindex(list(labels)[: 1 + most])
+    cells = pd.DataFrame({"": shown.index.map(labels).map(code)}, shown.index)
+    for column, header in headers.items():
+        cells[header] = list(map(rounded, shown[column], shown[precision]))
+    if baselines := [f"{code(level)} for {code(name)}" for name, level in fit.baselines.items()]:
+        caption += f" A level is compared with its baseline: {names(baselines, MOST_NAMED, str)}."
+    if centres := [f"{code(name)} less {number(x, 4)}" for name, x in fit.centres.items()]:
         caption += (
-            f" An interaction multiplies centred columns: {_some(centres)}. So a lower term's "
-            "coefficient is its effect at the mean of the others."
+            f" Interactions and powers use centred columns: {names(centres, MOST_NAMED, str)}. "
+            "So a lower term's coefficient is its effect at those means."
         )
-    caption += _left_out(len(shown) - len(wide), len(every))
+    if (count := shown["mean"].count()) < len(every):
+        caption += (
+            f" Of {len(every):,} coefficients, {count:,} are shown. The CSV file has them all."
+        )
     return Table(cells, caption, every.reset_index(names="column"))
 
 
-def single_models(fit: Selection) -> Table:
-    """The coefficients with which each single model predicts."""
-    compared = _every_model(fit)
-    means = {_capital(rule): model.coefficients["mean"] for rule, model in compared.items()}
-    every = pd.DataFrame(means).reindex(fit.coefficients.index).dropna(how="all")
-    held = {name for model in compared.values() for name in model.variables}.difference(fit.kept)
-    rows, wide = shown_rows(fit, [name for name in fit.inclusion.index if name in held])
-    shown = every.reindex([every.index[0], *rows])
-    cells = shown.map(lambda mean: ABSENT if pd.isna(mean) else number(mean, 4))
-    for name in wide:
-        cells.loc[name] = [
-            "in" if name in model.variables else ABSENT for model in compared.values()
-        ]
-    caption = (
-        "Each model's own coefficients, as posterior means. A dash marks one that it leaves out."
-        + _left_out(len(shown) - len(wide), len(every))
+def changes(fits: Fits) -> Table:
+    """What each other prior adds to the recommended model, and drops from it."""
+    first, *_ = (fit.recommended.variables for fit in fits.values())
+    alike: dict[str, list[str]] = {}
+    for prior, fit in list(fits.items())[1:]:
+        other = fit.recommended.variables
+        moved = {
+            "adds": [name for name in other if name not in first],
+            "drops": [name for name in first if name not in other],
+        }
+        said = [f"{verb} {names(some, MOST_NAMED)}" for verb, some in moved.items() if some]
+        alike.setdefault("; ".join(said) or "is the same", []).append(prior)
+    cells = pd.DataFrame(
+        {"Under": map(", ".join, alike.values()), "The recommended model": list(alike)}
     )
-    if fit.centres:
-        every["centre"] = every.index.map(fit.centres)
-    cells = cells.rename(index=lambda name: _row_label(name, wide)).reset_index(names="")
+    caption = (
+        "The recommended model under the other priors. The CSV file has its coefficients under "
+        "each."
+    )
+    every = pd.DataFrame(
+        {prior: fit.recommended.coefficients["mean"] for prior, fit in fits.items()}
+    )
     return Table(cells, caption, every.reset_index(names="column"))
 
 
-def shown_rows(fit: Selection, free: list[str]) -> tuple[list[str], dict[str, int]]:
-    """The columns of every kept predictor, and of as many of the `free` as there is room for.
-
-    Returns:
-        The rows, and the widths of the factors that take one row in place of their columns. A wide
-        factor does so if it is kept, or would crowd out other predictors.
-    """
-    crowded = sum(len(fit.columns[name]) for name in free) > MOST_ROWS
-    widths = {name: len(fit.columns[name]) for name in [*fit.kept, *free * crowded]}
-    wide = {name: width for name, width in widths.items() if width > summary.MOST_LEVELS}
-
-    def rows_of(predictors: Iterable[str]) -> list[str]:
-        return [
-            row for name in predictors for row in ([name] if name in wide else fit.columns[name])
-        ]
-
-    rows = rows_of(fit.kept) + rows_of(free)[:MOST_ROWS]
-    return rows, {name: width for name, width in wide.items() if name in rows}
+def models(fit: Selection) -> Table:
+    """The measures of `fit.compare()`. The CSV file has its coefficients too."""
+    every = fit.compare()
+    cells = every.head(len(MEASURES)).map(number).set_axis(MEASURES)
+    cells = cells.set_axis(["Recommended", "MPM", "HPM", "Optimal"], axis=1)
+    against = "the kept predictors" if fit.kept else "an intercept"
+    caption = (
+        f"The four models side by side. The Bayes factor is against the model with {against} "
+        "alone. The CSV file has each model's coefficients."
+    )
+    return Table(cells.reset_index(names=""), caption, every.reset_index(names="row"))
 
 
-def _every_model(fit: Selection) -> dict[str, FittedModel]:
-    return {"recommended": fit.recommended, **summary.three_models(fit)}
-
-
-def _row_label(name: str, wide: dict[str, int]) -> str:
-    return f"{code(name)} ({wide[name]:,} columns)" if name in wide else code(name)
-
-
-def _left_out(shown: int, count: int) -> str:
-    told = f" Of {count:,} coefficients, {shown:,} are shown. The CSV file has them all."
-    return told if shown < count else ""
-
-
-def _some(phrases: list[str]) -> str:
-    return listed(phrases, MOST_IN_CAPTION, str)
-
-
-def _coefficient_row(label: str, row: "pd.Series[Any]") -> dict[str, str]:
-    def cell(column: str) -> str:
-        return _rounded(row[column], precision=row["sd_if_in"])
-
-    return {
-        "": label,
-        "Inclusion": f"{row['inclusion']:.2f}",
-        "Mean": cell("mean"),
-        "SD": cell("sd"),
-        "Lower": cell("lower"),
-        "Upper": cell("upper"),
-        "Mean if in": cell("mean_if_in"),
-        "SD if in": cell("sd_if_in"),
-        "Positive": ABSENT if pd.isna(row["positive_if_in"]) else f"{row['positive_if_in']:.2f}",
-    }
-
-
-def _rounded(value: float, precision: float) -> str:
-    """To the second digit of `precision`, so that a row shows just the digits that are known."""
-    if pd.isna(value):
-        return ABSENT
-    if value == 0:
-        return "0"
-    if not 1e-5 <= precision < 1e12:
-        return with_minus(significant(value, 3))
-    decimals = 1 - math.floor(math.log10(precision))
-    return with_minus(f"{round(value, decimals):z,.{max(decimals, 0)}f}")
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def members(fit: Selection) -> Table:
+    """Every member of every signal."""
+    rows = [
+        (
+            markdown(finding.name),
+            percent(finding.probability),
+            ", ".join(f"{code(name)} ({percent(fit.inclusion[name])})" for name in finding.members),
+        )
+        for finding in fit.findings.signals
+    ]
+    caption = (
+        "Each finding, with the probability that at least one of its members belongs in the model, "
+        "and every member with its own inclusion probability. The CSV file has the effects too."
+    )
+    every = fit.signals().explode("members").rename(columns={"members": "member"})
+    every["inclusion"] = every["member"].map(fit.inclusion)
+    return Table(pd.DataFrame(rows, columns=["Finding", "Probability", "Members"]), caption, every)

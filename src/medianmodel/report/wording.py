@@ -1,22 +1,19 @@
 """Names, notes and numbers as Markdown."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from medianmodel.notes import Note
 from medianmodel.phrases import code, joined, listed, significant
 
 
-def names(variables: Sequence[str], most: int = 12) -> str:
+def names(values: Sequence[Any], most: int = 12, show: Callable[[Any], str] = code) -> str:
     """The first few names, and how many more there are."""
-    if len(variables) > most:
-        return listed(variables, most, code)
-    return joined(list(map(code, variables)) or ["no predictor"])
-
-
-def one_of(members: Sequence[str]) -> str:
-    """A signal's members, as alternatives."""
-    return f"one of {names(members)}" if len(members) > 1 else names(members)
+    if len(values) > most:
+        return listed(values, most, show)
+    return joined(list(map(show, values)) or ["no predictor"])
 
 
 def markdown(note: Note) -> str:
@@ -29,9 +26,24 @@ def escaped(text: str) -> str:
     return re.sub(r"([*_<$`\[\\])", r"\\\1", text)
 
 
+def bullets(sentences: Sequence[str]) -> str:
+    """A list with an item for each."""
+    return "\n".join(f"- {sentence}" for sentence in sentences)
+
+
 def number(value: float, digits: int = 3) -> str:
     """A number to so many significant digits."""
     return with_minus(significant(value, digits))
+
+
+def rounded(value: float, precision: float) -> str:
+    """To the second digit of `precision`, so that only digits that are known are shown."""
+    if math.isnan(value):
+        return "—"
+    if value == 0 or not 1e-5 <= precision < 1e12:
+        return number(value)
+    decimals = 1 - math.floor(math.log10(precision))
+    return with_minus(f"{round(value, decimals):z,.{max(decimals, 0)}f}")
 
 
 def with_minus(text: str) -> str:
@@ -39,18 +51,14 @@ def with_minus(text: str) -> str:
     return re.sub("^-", "−", text)
 
 
-def probability(value: float) -> str:
-    """Two decimals, without claiming a certainty that is only rounding."""
-    if 0.995 <= value < 1:
-        return "over 0.99"
-    return "under 0.01" if 0 < value < 0.005 else f"{value:.2f}"
+def percent(probability: float) -> str:
+    """A probability, which rounding must not make look certain, or carry across the 95% line.
 
-
-def percentage(share: float) -> str:
-    """A share of something, which may be far above 1."""
-    return "under 0.1%" if share < 0.001 else f"{significant(100 * share, 2)}%"
-
-
-def changes(old: Sequence[str], new: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The names that `new` adds, and those that it drops."""
-    return [name for name in new if name not in old], [name for name in old if name not in new]
+    >>> [percent(p) for p in (0.001, 0.62, 0.9499, 0.97, 0.999)]
+    ['<1%', '62%', '94%', '97%', '>99%']
+    """
+    if probability < 0.005:
+        return "<1%"
+    if probability < 0.95:
+        return f"{min(probability, 0.94):.0%}"
+    return f"{probability:.0%}" if probability < 0.995 else ">99%"

@@ -30,8 +30,6 @@ ADVICE = (
     "need a single equation."
 )
 
-MOST_SETS = 6
-
 ONLY_FOUND = "cover only the models found: with more columns than rows, a better one can hide"
 
 Block = str | pd.DataFrame
@@ -192,11 +190,3 @@ def _coefficient_row(fit: Choice, name: str) -> dict[str, str]:
 def _probability(value: float) -> str:
     """No probability is rounded up to a certainty."""
     return "> 0.999" if value > 0.999 else f"{value:.3f}"
-
-
-def three_models(fit: Choice) -> dict[str, object]:
-    return {"MPM": fit.median, "HPM": fit.highest, "optimal": fit.optimal}
-
-
-def likeliest(fit: Choice, most: int | None = None) -> list[str]:
-    return list(fit.inclusion.nlargest(most or 45).index)
