@@ -7,7 +7,7 @@ from scipy.special import logsumexp, softmax
 from medianmodel import rules
 from medianmodel.priors.coefficients import PRIORS, as_prior
 from medianmodel.priors.models import BetaBinomial
-from medianmodel.selector.search.bounded import ceilings, rounds
+from medianmodel.selector.search.bounded import rounds, upper_bounds
 from medianmodel.selector.search.bounded.inclusion import bound_inclusion
 from medianmodel.selector.search.bounded.proof import prove_highest
 from medianmodel.selector.search.bounded.tally import Goal
@@ -77,8 +77,8 @@ def setting(request, monkeypatch):
         monkeypatch.setattr(rounds, "_SHORTEST_JOB", 30_000)
         monkeypatch.setattr(rounds, "_LONGEST_JOB", 30_000)
     if request.param == "coarse table":
-        monkeypatch.setattr(ceilings, "_KNOTS", 6)
-        monkeypatch.setattr(ceilings, "_MOST_ENTRIES", 2000)
+        monkeypatch.setattr(upper_bounds, "_KNOTS", 6)
+        monkeypatch.setattr(upper_bounds, "_MOST_ENTRIES", 2000)
     return 1000 * request.param_index
 
 

@@ -132,8 +132,8 @@ class NamedProblem:
 
     def variances(self, moments: Moments) -> Floats:
         """Of the terms. A carried one also has the noise of its value in the smallest model."""
-        own = moments.noise * self.problem.by_term(self.problem.carried.variance, 0.0)
-        return np.asarray((moments.second - moments.first**2).clip(0) + own)
+        kept_noise = moments.noise * self.problem.by_term(self.problem.carried.variance, 0.0)
+        return np.asarray((moments.second - moments.first**2).clip(0) + kept_noise)
 
     def coefficients(self, moments: Moments, model: Model | None = None) -> pd.DataFrame:
         """The `mean` and `sd` of every coefficient, or of those in one model."""

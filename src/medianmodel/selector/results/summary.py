@@ -25,10 +25,7 @@ MOST_LEVELS = 12
 WIDTH = 79
 """A terminal's."""
 
-ADVICE = (
-    "Report the findings, predict with the model average, and use the recommended model when you "
-    "need a single equation."
-)
+ADVICE = "Predict with the model average. For one equation, use the recommended model."
 
 ONLY_FOUND = "cover only the models found: with more columns than rows, a better one can hide"
 
@@ -106,9 +103,6 @@ def _findings(fit: Choice) -> list[Block]:
     signals, likely, _ = fit.findings
     blocks: list[Block] = []
     if shown := signals[:MOST_FINDINGS]:
-        blocks.append(
-            f"Findings, each at least {LEVEL:.0%} certain. An effect is a regression slope."
-        )
         blocks.append(pd.DataFrame(map(_finding_row, shown)))
         blocks += [caveat.render(printable) for finding in shown for caveat in finding.caveats]
     else:
@@ -127,7 +121,7 @@ def _findings(fit: Choice) -> list[Block]:
 def _finding_row(finding: Finding) -> dict[str, str]:
     effect, lower, upper = finding.rounded()
     return {
-        "": finding.name.render(printable),
+        f"Findings (each at least {LEVEL:.0%} certain)": finding.name.render(printable),
         "probability": _probability(finding.probability),
         "effect": effect,
         "95% limits": effect and f"{lower} to {upper}",

@@ -49,7 +49,7 @@ class Signal(NamedTuple):
     probability: float
     """That at least one member is in the model."""
     several: float
-    """The probability that two or more are."""
+    """The share of the drawn models that hold two or more."""
     least_correlation: float
 
 
@@ -139,10 +139,12 @@ class SignalSearch:
 
     def _take(self, members: list[int]) -> Signal:
         self._unused[members] = False
-        none, one = self._none_and_one(members)
+        probability = 1 - self._probability_of_none(members)
+        if len(members) == 1:
+            return Signal(tuple(members), probability, 0.0, 1.0)
         ranked = tuple(sorted(members, key=lambda j: (-self._inclusion[j], j)))
-        least = self._stand_ins.least(members) if len(members) > 1 else 1.0
-        return Signal(ranked, max(1 - none, 0.0), 1 - none - one, least)
+        several = 1 - sum(self._shares(self._counts(members)))
+        return Signal(ranked, probability, several, self._stand_ins.least(members))
 
     def _counts(self, members: list[int] | Ints) -> Ints:
         """How many of the members each drawn model holds."""
@@ -212,24 +214,32 @@ class SignalSearch:
         return self._is_supported(_members(units))
 
     def _is_supported(self, members: list[int]) -> bool:
-        none, one = self._none_and_one(members)
+        """Whether the support reaches the level: exactly, unless the posterior was sampled."""
+        level = self._level
+        none = self._probability_of_none(members)
+        if len(members) == 1 or 1 - none < level:
+            return 1 - none >= level
+        if self._none_of is None:
+            _, one = self._shares(self._counts(members))
+        else:
+            # Bonferroni's lower bound often settles it, and saves a pass for each member.
+            one = 2 * (1 - none) - self._inclusion[members].sum()
+            if one < max(level * (none + one), _RARE):
+                but_one = (tuple(k for k in members if k != j) for j in members)
+                one = sum(self._none_of(others) - none for others in but_one)
         if none + one < (_UNDERFLOW if self._none_of else _RARE):
             none, one = self._from_remainders(members)
-        return one >= self._level * (none + one) > 0
+        return bool(one >= level * (none + one))
 
-    def _none_and_one(self, members: list[int]) -> tuple[float, float]:
-        """The probabilities that a model holds no member, and that it holds exactly one."""
+    def _probability_of_none(self, members: list[int]) -> float:
         if len(members) == 1:
-            inclusion = float(self._inclusion[members[0]])
-            return 1 - inclusion, inclusion
+            return 1 - float(self._inclusion[members[0]])
         if self._none_of is None:
-            return self._shares(self._counts(members))
-        none = self._none_of(tuple(members))
-        but_one = (tuple(k for k in members if k != j) for j in members)
-        return none, sum(self._none_of(others) - none for others in but_one)
+            return self._shares(self._counts(members))[0]
+        return self._none_of(tuple(members))
 
     def _from_remainders(self, members: list[int]) -> tuple[float, float]:
-        """The same two probabilities, up to a common factor, for when both are too small to see.
+        """P(none) and P(exactly one), up to a common factor, for when both are too small to see.
 
         The members are taken out of the drawn models. The likeliest remainders are then scored
         exactly, alone and with each single member.

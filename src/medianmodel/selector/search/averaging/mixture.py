@@ -1,4 +1,4 @@
-"""The posterior as a finite mixture.
+"""The Bayesian model average, as a finite mixture of t distributions (Liang et al., 2008).
 
 Given a model and g, anything linear in the coefficients has a t distribution. A *component* is
 such a pair. Where there are too many, the light ones are thinned by systematic sampling.
@@ -121,7 +121,9 @@ def _split(
     weight: Floats,
     shrinkage: Floats,
 ) -> int:
-    """Fill the last three with components, until they are full, and return how many there are.
+    """Split each model by the quadrature nodes for g, and take a systematic sample of the parts.
+
+    They fill `model`, `weight` and `shrinkage`. Returns how many there are.
 
     Each model has its `ratings`, its weight and its rate. `running` is the state of `thin`, and
     `nodes` is scratch for `integrate`.
@@ -180,7 +182,7 @@ def _thinned(found: Posterior, rates: Rates, most: int, workers: Workers) -> Mix
     problem = found.problem
     if found.listed:
         return make_mixture(problem, *found.listed, rates)
-    base = rates.base + CERTAIN * (found.plan.model_count <= most)
+    base = CERTAIN if found.plan.model_count <= most else rates.base
     drawn = draw_models(
         problem, found.plan, found.log_mass, base, rates.by_predictor, most, workers
     )

@@ -97,7 +97,9 @@ def _evaluate(
     below: Floats,
     density: Floats,
 ) -> None:
-    """Fill `below` and `density` at each x, for the mixture in its row of the next two.
+    """Evaluate the distribution function and the density of a mixture of t's at each x.
+
+    Each x has one of the `rows` of `centre` and `sharpness`.
 
     `sharpness` is 1 over the scale. Each component has a weight, and a `kind` among the `tails`.
     """

@@ -1,4 +1,4 @@
-"""Guaranteed bounds on the inclusion probabilities.
+"""Guaranteed bounds on the posterior inclusion probabilities, by branch and bound.
 
 A *pass* searches the tree, and skips every family whose total mass is surely below a floor. Let
 the models that it scores have mass Z, of which Z_j holds predictor j, and let the bounds of the

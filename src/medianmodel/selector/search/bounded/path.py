@@ -1,4 +1,6 @@
-"""The quick way down the tree, for a family whose open columns are independent.
+"""Branching by rank-one downdates of (X'X)⁻¹, as in the leaps-and-bounds algorithm.
+
+It serves a family whose open columns are linearly independent.
 
 A *node* holds the fit of a family's largest model: the open columns' estimates b, and their block
 V of the inverse of X'X. Dropping column i adds b[i]²/V[i, i] to the unexplained share, which is its
@@ -13,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medianmodel.arrays import Floats, Ints
-from medianmodel.selector.search.bounded.ceilings import ceiling
 from medianmodel.selector.search.bounded.tally import Tally, record, skips
 from medianmodel.selector.search.bounded.tree import IN, OPEN, OUT, States, Tree
-from medianmodel.selector.search.core.compiled import ZERO, kernel
+from medianmodel.selector.search.bounded.upper_bounds import upper_bound
+from medianmodel.selector.search.core.compiled import kernel
 
 CHILD = np.dtype(
     [
@@ -57,7 +59,7 @@ class Path(NamedTuple):
     """A stack of those that wait for a visit."""
 
 
-class Draft(NamedTuple):
+class Unsorted(NamedTuple):
     """A node before it is sorted, in its parent's places. Most nodes get no further."""
 
     estimates: Floats
@@ -65,13 +67,13 @@ class Draft(NamedTuple):
     costs: Floats
     keys: Ints
     order: Ints
-    """For each of its own places, the parent's."""
+    """For each of its places, the place in its parent."""
     pivot_row: Floats
-    """In its own places, the covariances with the column that was dropped."""
+    """In its sorted order, the covariances with the column that was dropped."""
     states: States
 
 
-def make_path(q: int) -> tuple[Path, Draft]:
+def make_path(q: int) -> tuple[Path, Unsorted]:
     """Room for any descent among q columns."""
     side = q + 1
     path = Path(
@@ -83,7 +85,7 @@ def make_path(q: int) -> tuple[Path, Draft]:
         dropped=np.empty(side, np.int64),
         children=np.empty(side * side // 2 + 1, CHILD),
     )
-    draft = Draft(
+    unsorted = Unsorted(
         estimates=np.empty(q),
         variances=np.empty(q),
         costs=np.empty(q),
@@ -92,12 +94,15 @@ def make_path(q: int) -> tuple[Path, Draft]:
         pivot_row=np.empty(q),
         states=np.empty(q, np.int8),
     )
-    return path, draft
+    return path, unsorted
 
 
 @kernel
-def visit(tree: Tree, path: Path, draft: Draft, tally: Tally, waiting: int) -> int:
-    """Replace the last of the `waiting` children by its own, and return how many now wait."""
+def visit(tree: Tree, path: Path, unsorted: Unsorted, tally: Tally, waiting: int) -> int:
+    """Branch on the last of the `waiting` children, and stack each half that its bound spares.
+
+    Returns how many children then wait.
+    """
     waiting -= 1
     node = path.children[waiting]
     depth = node["depth"]
@@ -110,29 +115,31 @@ def visit(tree: Tree, path: Path, draft: Draft, tally: Tally, waiting: int) -> i
     unexplained = node["unexplained"]
     columns = path.columns[depth]
     path.dropped[depth] = columns[count]
-    _drop(path, draft, depth, count)
+    _drop(path, unsorted, depth, count)
     # An open column that needs a dropped one must go too, so that is the only child.
-    doomed = tree.linked and cause >= 0 and _put_first(tree.needs[:, cause], columns, draft, count)
+    must_drop = (
+        tree.linked and cause >= 0 and _put_first(tree.needs[:, cause], columns, unsorted, count)
+    )
     first_child = waiting
     place = count
     while place > 0:
         place -= 1
-        key = _take_largest(draft.keys, count)
+        key = _take_largest(unsorted.keys, count)
         chosen = key & _PLACE_BITS
-        draft.order[place] = chosen
+        unsorted.order[place] = chosen
         column = columns[chosen]
         undecided -= tree.counts[column]
         # The half without the column. There is none if a column that is in needs it.
-        if doomed or key < _NEEDED:
-            without = unexplained + draft.costs[chosen]
+        if must_drop or key < _NEEDED:
+            without = unexplained + unsorted.costs[chosen]
             odds_without = log_odds - max(tree.log_odds[column], 0.0)
-            bound = ceiling(tree.ceilings, size, rank, undecided, without) + odds_without
+            bound = upper_bound(tree.bound_table, size, rank, undecided, without) + odds_without
             if not skips(tally, bound):
                 child = path.children[waiting]
-                locate(child, depth + 1, place, cause if doomed else column)
+                locate(child, depth + 1, place, cause if must_drop else column)
                 summarise(child, size, rank, undecided, odds_without, without, bound)
                 waiting += 1
-        if doomed:
+        if must_drop:
             break
         # The half with it.
         size += tree.counts[column]
@@ -140,21 +147,23 @@ def visit(tree: Tree, path: Path, draft: Draft, tally: Tally, waiting: int) -> i
         log_odds += min(tree.log_odds[column], 0.0)
         if rank > tree.max_columns:
             break
-        if skips(tally, ceiling(tree.ceilings, size, rank, undecided, unexplained) + log_odds):
+        if skips(
+            tally, upper_bound(tree.bound_table, size, rank, undecided, unexplained) + log_odds
+        ):
             break
         if tree.linked:
-            _put_first(tree.needs[column], columns, draft, count)
+            _put_first(tree.needs[column], columns, unsorted, count)
     else:  # every column is in, and the family is one model
-        describe(path, depth, count, ZERO, draft.states)
-        record(tree, tally, draft.states, rank, unexplained)
+        describe(path, depth, count, 0, unsorted.states)
+        record(tree, tally, unsorted.states, rank, unexplained)
     if waiting > first_child:
-        _finish(path, draft, depth, count, path.children[first_child]["place"] + 1)
+        _finish(path, unsorted, depth, count, path.children[first_child]["place"] + 1)
     return waiting
 
 
 @kernel
 def locate(child: Any, depth: int, place: int, cause: int) -> None:
-    """Note where a `CHILD` hangs from the path."""
+    """Store which node a `CHILD` comes from, and which column it drops."""
     child["depth"] = depth
     child["place"] = place
     child["cause"] = cause
@@ -170,7 +179,7 @@ def summarise(
     unexplained: float,
     bound: float,
 ) -> None:
-    """Note a `CHILD`'s bound, and all that it came from."""
+    """Store a `CHILD`'s bound, and the counts from which the bound was computed."""
     child["size"] = size
     child["rank"] = rank
     child["undecided"] = undecided
@@ -181,7 +190,7 @@ def summarise(
 
 @kernel
 def describe(path: Path, depth: int, place: int, still_open: int, states: States) -> None:
-    """Write down the child at this `place`, with only its first `still_open` columns left open."""
+    """Fill `states` for the child at this `place`, leaving its first `still_open` columns open."""
     for column in range(len(states)):
         states[column] = OUT if path.first_states[column] == OUT else IN
     for above in range(1, depth):
@@ -193,8 +202,8 @@ def describe(path: Path, depth: int, place: int, still_open: int, states: States
 
 
 @kernel
-def _drop(path: Path, draft: Draft, depth: int, place: int) -> None:
-    """Draft the fit without the column at this place. It takes one row of the covariances."""
+def _drop(path: Path, unsorted: Unsorted, depth: int, place: int) -> None:
+    """Downdate to the fit without the column at this place, from one row of covariances."""
     row = path.covariances[depth, place]
     estimates = path.estimates[depth]
     variances = path.variances[depth]
@@ -204,19 +213,19 @@ def _drop(path: Path, draft: Draft, depth: int, place: int) -> None:
         estimate = estimates[i] - row[i] * step
         variance = variances[i] - row[i] * row[i] * inverse
         cost = estimate * estimate / variance
-        draft.estimates[i] = estimate
-        draft.variances[i] = variance
-        draft.costs[i] = cost
-        draft.keys[i] = (np.float64(cost).view(np.int64) & ~_PLACE_BITS) | i
+        unsorted.estimates[i] = estimate
+        unsorted.variances[i] = variance
+        unsorted.costs[i] = cost
+        unsorted.keys[i] = (np.float64(cost).view(np.int64) & ~_PLACE_BITS) | i
 
 
 @kernel
-def _put_first(marked: Any, columns: Ints, draft: Draft, count: int) -> bool:
+def _put_first(marked: Any, columns: Ints, unsorted: Unsorted, count: int) -> bool:
     """Have the open columns that are `marked` taken next. Returns whether there are any."""
     found = False
     for i in range(count):
-        if marked[columns[i]] and draft.keys[i] != _TAKEN:
-            draft.keys[i] = _NEEDED | i
+        if marked[columns[i]] and unsorted.keys[i] != _TAKEN:
+            unsorted.keys[i] = _NEEDED | i
             found = True
     return found
 
@@ -232,12 +241,12 @@ def _take_largest(keys: Ints, count: int) -> int:
 
 
 @kernel
-def _finish(path: Path, draft: Draft, depth: int, count: int, wanted: int) -> None:
-    """Make the first `wanted` places of the draft the node below `depth`."""
-    order = draft.order
-    place = ZERO
+def _finish(path: Path, unsorted: Unsorted, depth: int, count: int, wanted: int) -> None:
+    """Sort the first `wanted` places of the unsorted fit into the node below `depth`."""
+    order = unsorted.order
+    place = 0
     for i in range(count):
-        if draft.keys[i] != _TAKEN:
+        if unsorted.keys[i] != _TAKEN:
             order[place] = i
             place += 1
     old = path.covariances[depth]
@@ -245,11 +254,11 @@ def _finish(path: Path, draft: Draft, depth: int, count: int, wanted: int) -> No
     for i in range(wanted):
         source = np.uint64(order[i])
         path.columns[depth + 1, i] = path.columns[depth, source]
-        path.estimates[depth + 1, i] = draft.estimates[source]
-        path.variances[depth + 1, i] = draft.variances[source]
-        draft.pivot_row[i] = old[count, source]
-        factor = draft.pivot_row[i] * inverse
+        path.estimates[depth + 1, i] = unsorted.estimates[source]
+        path.variances[depth + 1, i] = unsorted.variances[source]
+        unsorted.pivot_row[i] = old[count, source]
+        factor = unsorted.pivot_row[i] * inverse
         new = path.covariances[depth + 1, i]
         for j in range(i):
             other = np.uint64(order[j])
-            new[j] = old[max(source, other), min(source, other)] - factor * draft.pivot_row[j]
+            new[j] = old[max(source, other), min(source, other)] - factor * unsorted.pivot_row[j]

@@ -1,4 +1,7 @@
-"""Proves the highest posterior model, by skipping every family that cannot match the best."""
+"""Branch and bound for the highest posterior model (Furnival and Wilson, 1974).
+
+The search skips every family of models whose upper bound is below the best model so far.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Starts on a family from nothing but its states, by a fresh orthogonalisation.
+"""Fits a family's largest model from scratch, by modified Gram-Schmidt, and bounds the family.
 
 If its open columns are independent, it becomes the top of the path. If not, their covariance does
 not exist, and the family is split on a dependent column until it does.
@@ -10,7 +10,6 @@ import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.rules import RANK_TOLERANCE
-from medianmodel.selector.search.bounded.ceilings import ceiling
 from medianmodel.selector.search.bounded.path import Path, locate, summarise
 from medianmodel.selector.search.bounded.tally import Tally, skips
 from medianmodel.selector.search.bounded.tree import (
@@ -23,8 +22,9 @@ from medianmodel.selector.search.bounded.tree import (
     Tree,
     settle,
 )
+from medianmodel.selector.search.bounded.upper_bounds import upper_bound
 from medianmodel.selector.search.core.arithmetic import add_scaled, copy, dot, fill
-from medianmodel.selector.search.core.compiled import ZERO, kernel
+from medianmodel.selector.search.core.compiled import kernel
 from medianmodel.selector.search.core.tableau import include
 
 _EXACTLY_DEPENDENT = 1e-24
@@ -42,8 +42,8 @@ class Workspace(NamedTuple):
     owners: Ints
     columns: Ints
     """The column in each row."""
-    harmless: Bools
-    """Takes the doubts about open columns, for which the bounds allow."""
+    ignored_doubt: Bools
+    """Receives any doubt about the rank of the open columns, which the bounds already allow for."""
 
 
 def make_workspace(tree: Tree) -> Workspace:
@@ -54,7 +54,7 @@ def make_workspace(tree: Tree) -> Workspace:
         diagonal=np.empty(q),
         owners=np.empty(q, np.int64),
         columns=np.empty(q, np.int64),
-        harmless=np.zeros(1, dtype=bool),
+        ignored_doubt=np.zeros(1, dtype=bool),
     )
 
 
@@ -69,32 +69,32 @@ def refit(
     count -= 1
     states = families.states[count]
     size, undecided, log_odds = _count(tree, states)
-    inside = _list(states, IN, work.columns, ZERO)
+    inside = _list(states, IN, work.columns, 0)
     if size > tree.max_size or inside > tree.max_columns:
-        return count, ZERO, ZERO + 1
+        return count, 0, 1
     r = len(tree.response)
     total = _list(states, OPEN, work.columns, inside)
     # A fit of as many columns as dimensions would only show that nothing is left unexplained.
-    futile = total >= r or (len(states) >= r and tree.max_size - size <= _FEW)
-    fitted = ZERO if futile and total > inside else total
+    saturated = total >= r or (len(states) >= r and tree.max_size - size <= _FEW)
+    fitted = 0 if saturated and total > inside else total
     rank, added = _orthogonalise(tree, work, tally.doubt, min(inside, fitted), fitted)
     nodes = 1 + (fitted * fitted * (r + fitted) + 20 * len(states)) // tree.node_work
-    troubled = total - 1
+    dependent_row = total - 1
     weak = total - inside
     unexplained = 0.0
     if fitted == total:
-        troubled, weak, unexplained = _diagnose(work, inside, total, added, r)
-    bound = ceiling(tree.ceilings, size, rank - weak, undecided, unexplained) + log_odds
+        dependent_row, weak, unexplained = _diagnose(work, inside, total, added, r)
+    bound = upper_bound(tree.bound_table, size, rank - weak, undecided, unexplained) + log_odds
     if skips(tally, bound):
-        return count, ZERO, nodes
-    if troubled >= 0:
-        _split(tree, families, count, work.columns[troubled], bound)
-        return count + 2, ZERO, nodes
+        return count, 0, nodes
+    if dependent_row >= 0:
+        _split(tree, families, count, work.columns[dependent_row], bound)
+        return count + 2, 0, nodes
     copy(path.first_states, states, len(states))
     _start_path(work, path, inside, total, r)
-    locate(path.children[0], ZERO, added, ZERO - 1)
+    locate(path.children[0], 0, added, -1)
     summarise(path.children[0], size, rank, undecided, log_odds, unexplained, bound)
-    return count, ZERO + 1, nodes
+    return count, 1, nodes
 
 
 @kernel
@@ -103,13 +103,13 @@ def _count(tree: Tree, states: States) -> tuple[int, int, float]:
 
     If the size limit is reached, the open columns are put out.
     """
-    size = ZERO
+    size = 0
     for column in range(len(states)):
         size += tree.counts[column] * (states[column] == IN)
     if size >= tree.max_size:
         for column in range(len(states)):
             states[column] = IN if states[column] == IN else OUT
-    undecided = ZERO
+    undecided = 0
     log_odds = 0.0
     for column in range(len(states)):
         is_open = states[column] == OPEN
@@ -139,12 +139,12 @@ def _orthogonalise(
     for row in range(total):
         copy(rows[row], tree.columns[work.columns[row]], r)
     copy(rows[total], tree.response, r)
-    rank = ZERO
-    added = ZERO
-    for span in ((ZERO, inside, inside), (inside, total, total)):
+    rank = 0
+    added = 0
+    for span in ((0, inside, inside), (inside, total, total)):
         rank = added
-        added = include(rows, rows, work.diagonal, work.owners, doubt, span, r, ZERO, ZERO)
-        doubt = work.harmless
+        added = include(rows, rows, work.diagonal, work.owners, doubt, span, r, 0, 0)
+        doubt = work.ignored_doubt
     return rank, added
 
 
@@ -152,23 +152,23 @@ def _orthogonalise(
 def _diagnose(
     work: Workspace, inside: int, total: int, added: int, r: int
 ) -> tuple[int, int, float]:
-    """Look over the fit of a family's largest model.
+    """Look for dependent open columns in the fit of a family's largest model.
 
     Returns:
         The row of an open column that must be settled first, or -1; how many open columns might
         add no rank; and the least unexplained share.
     """
     unexplained = dot(work.tableau[total], work.tableau[total], r)
-    troubled = -1
-    weak = ZERO
+    dependent_row = -1
+    weak = 0
     for row in range(total - 1, inside - 1, -1):
         length = dot(work.tableau[row], work.tableau[row], r)
         if length <= RANK_TOLERANCE**2:
-            troubled = row
+            dependent_row = row
             weak += 1
             unexplained = 0.0 if length > _EXACTLY_DEPENDENT else unexplained
     if weak or inside + added < total:
-        return max(troubled, inside), max(weak, total - inside - added), unexplained
+        return max(dependent_row, inside), max(weak, total - inside - added), unexplained
     inflation = 0.0
     worst = 0
     for slot in range(added):

@@ -1,7 +1,7 @@
-"""Searches the tree in rounds of short jobs.
+"""Parallel branch and bound, in rounds of short jobs.
 
-A job takes a list of families, searches for so many nodes, and hands back the families that it did
-not reach. Those are dealt out again for the next round. Nothing depends on the clock or the number
+A job takes a list of families, searches for so many nodes, and shares back the families that it did
+not reach. Those are shared out again for the next round. Nothing depends on the clock or the number
 of cores, so every executor gives the same result.
 """
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.selector.search.bounded.path import Draft, Path, describe, make_path, visit
+from medianmodel.selector.search.bounded.path import Path, Unsorted, describe, make_path, visit
 from medianmodel.selector.search.bounded.refit import Workspace, make_workspace, refit
 from medianmodel.selector.search.bounded.tally import Goal, Tally, make_tally
 from medianmodel.selector.search.bounded.tree import (
@@ -21,7 +21,7 @@ from medianmodel.selector.search.bounded.tree import (
     Tree,
     settle,
 )
-from medianmodel.selector.search.core.compiled import ZERO, entry
+from medianmodel.selector.search.core.compiled import entry
 from medianmodel.selector.search.core.parallel import Workers
 
 _JOBS = 32
@@ -53,25 +53,27 @@ def search_round(
     # A round at most doubles the work so far, so that a better model is soon shared.
     nodes = min(max(done, shortest), budget - done)
     count = min(_JOBS, len(families.bounds), max(nodes // shortest, 1))
-    # The small families go first, which keeps the list short and makes the hands alike.
+    # The small families go first, which keeps the list short and makes the shares alike.
     order = np.argsort(-(families.states == OPEN).sum(axis=1), kind="stable")
-    hands = [families.part(order[first::count]) for first in range(count)]
+    shares = [families.part(order[first::count]) for first in range(count)]
     work = partial(_job, tree, goal, min(nodes // count, longest))
-    tallies, lefts, used = zip(*workers.in_order(work, hands), strict=True)
+    tallies, lefts, used = zip(*workers.in_order(work, shares), strict=True)
     left = Families(*map(np.concatenate, zip(*lefts, strict=True)))
     return Round(list(tallies), left, sum(used))
 
 
-def _job(tree: Tree, goal: Goal, allowed: int, hand: Families) -> tuple[Tally, Families, int]:
+def _job(tree: Tree, goal: Goal, allowed: int, share: Families) -> tuple[Tally, Families, int]:
     q = len(tree.columns)
-    path, draft = make_path(q)
-    count = len(hand.bounds)
+    path, unsorted = make_path(q)
+    count = len(share.bounds)
     room = count + q + len(path.children)
     families = Families(np.empty((room, q), np.int8), np.empty(room))
-    families.states[:count] = hand.states
-    families.bounds[:count] = hand.bounds
+    families.states[:count] = share.states
+    families.bounds[:count] = share.bounds
     tally = make_tally(tree, goal)
-    count, nodes = _search(tree, families, count, make_workspace(tree), path, draft, tally, allowed)
+    count, nodes = _search(
+        tree, families, count, make_workspace(tree), path, unsorted, tally, allowed
+    )
     return tally, families.part(slice(count)), min(nodes, allowed)
 
 
@@ -82,25 +84,25 @@ def _search(
     count: int,
     work: Workspace,
     path: Path,
-    draft: Draft,
+    unsorted: Unsorted,
     tally: Tally,
     allowed: int,
 ) -> tuple[int, int]:
     """Search the first `count` of the `families`, last first, for up to the `allowed` nodes.
 
-    `work`, `path` and `draft` are scratch, and the `tally` gets what is found.
+    `work`, `path` and `unsorted` are scratch, and the `tally` gets what is found.
 
     Returns:
         How many families are left, and the nodes that were searched.
     """
-    nodes = ZERO
-    waiting = ZERO
+    nodes = 0
+    waiting = 0
     while nodes < allowed and count + waiting > 0:
         if waiting == 0:
             count, waiting, spent = refit(tree, families, count, work, path, tally)
             nodes += spent
         if waiting > 0:
-            waiting = visit(tree, path, draft, tally, waiting)
+            waiting = visit(tree, path, unsorted, tally, waiting)
             nodes += 1
     for i in range(waiting):
         child = path.children[i]

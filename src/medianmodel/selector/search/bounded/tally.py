@@ -1,4 +1,4 @@
-"""What a search of the tree keeps: the best models, or else the posterior mass."""
+"""What branch and bound accumulates: the best models so far, or else the posterior mass."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.selector.search.bounded.tree import IN, States, Tree
 from medianmodel.selector.search.core.arithmetic import exp
-from medianmodel.selector.search.core.compiled import NO, ZERO, kernel
+from medianmodel.selector.search.core.compiled import kernel
 from medianmodel.selector.search.core.evidence import Ratings, evaluate, make_ratings
 from medianmodel.selector.search.core.leaders import LEADERS, Leaders, admit, make_leaders
 
@@ -56,7 +56,7 @@ def make_tally(tree: Tree, goal: Goal) -> Tally:
 
 @kernel
 def skips(tally: Tally, bound: float) -> bool:
-    """Whether a family with this bound is skipped. If so, it is accounted for."""
+    """The pruning test: whether a family with this bound is skipped. Its bound is then summed."""
     floor = tally.leaders.floor[0]
     if bound > floor:
         return False
@@ -68,7 +68,7 @@ def skips(tally: Tally, bound: float) -> bool:
 @kernel
 def record(tree: Tree, tally: Tally, states: States, rank: int, unexplained: float) -> None:
     """Score the model of the columns that are in."""
-    size = width = ZERO
+    size = width = 0
     log_odds = 0.0
     for column in range(len(states)):
         width += states[column] == IN
@@ -81,7 +81,7 @@ def record(tree: Tree, tally: Tally, states: States, rank: int, unexplained: flo
     ratings = tally.ratings
     ratings.rank[0] = rank
     ratings.unexplained[0] = unexplained
-    evaluate(tree.evidence, ratings, ZERO + 1, NO)
+    evaluate(tree.evidence, ratings, 1, False)
     score = ratings.log_factor[0] + tree.by_size[size] + log_odds
     floor = tally.leaders.floor
     if tally.summing:

@@ -1,4 +1,4 @@
-"""The tree that both proofs search: what it is made from, and how a family is written down.
+"""The branch-and-bound tree that both proofs search, and how a family of models is stored.
 
 A family splits in two, by whether one open column is in or out. The columns of one predictor need
 each other, so groups and heredity are the same rule: a column is in only with all that it needs.
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medianmodel.arrays import Bools, Floats, Ints
-from medianmodel.selector.search.bounded.ceilings import Ceilings, make_ceilings
+from medianmodel.selector.search.bounded.upper_bounds import BoundTable, make_bound_table
 from medianmodel.selector.search.core.compiled import kernel
 from medianmodel.selector.search.core.evidence import LEAST_UNEXPLAINED, Evidence
 from medianmodel.selector.search.core.problem import Problem, most_columns
@@ -64,7 +64,7 @@ class Tree(NamedTuple):
     """(q, q): whether the first column needs the second."""
     linked: bool
     """Whether any column needs another."""
-    ceilings: Ceilings
+    bound_table: BoundTable
     rounding: float
     """An allowance for the rounding error of a log posterior."""
     slack: float
@@ -107,7 +107,7 @@ def make_tree(problem: Problem, combine: np.ufunc, known: float) -> Tree:
         log_odds=problem.space.log_odds[predictor] * counts,
         needs=needs,
         linked=bool(needs.any()),
-        ceilings=make_ceilings(problem, combine, least_unexplained, redundant, known),
+        bound_table=make_bound_table(problem, combine, least_unexplained, redundant, known),
         rounding=rounding,
         slack=1e-6 + 2 * rounding,
         node_work=_node_work(problem),
@@ -125,15 +125,16 @@ def _node_work(problem: Problem) -> int:
 
 
 def _rounding(n: int, q: int, inflation: float, slopes: float, least_unexplained: float) -> float:
-    """The errors of the mixtures' table, of the first fit, and of dropping columns from it.
+    """An allowance for the rounding error of a log posterior, which has three sources.
 
-    The second grows with the length of the full model's `slopes`. The last is relative to the log
-    likelihood that is lost. A model that matters has lost no more than it could gain by being
-    smaller.
+    The first is the table of integrals over g. The second is the first fit, whose error grows with
+    the length of the full model's `slopes`. The third is dropping columns, whose error is relative
+    to the decline in log likelihood. For any model that matters, that decline is no more than the
+    model gains by being smaller.
     """
-    lost = min(n, q * np.log(n) + 100)
+    decline = min(n, q * np.log(n) + 100)
     first_fit = 4 * n * max(slopes, 1) / least_unexplained**0.5
-    return float(1e-8 + np.finfo(float).eps * (first_fit + lost * inflation))
+    return float(1e-8 + np.finfo(float).eps * (first_fit + decline * inflation))
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.selector.search.core.arithmetic import copy, dot
-from medianmodel.selector.search.core.compiled import YES, ZERO, entry
+from medianmodel.selector.search.core.compiled import entry
 from medianmodel.selector.search.core.evidence import (
     Evidence,
     Ratings,
@@ -222,7 +222,7 @@ def _fit(
     ratings = fits.ratings
     for i in range(len(models)):
         m = rows[i]
-        count = ZERO
+        count = 0
         for place in range(models.shape[1]):
             predictor = models[i, place]
             if predictor < 0:
@@ -238,7 +238,7 @@ def _fit(
         copy(estimates, fits.estimate[m], filled)
         used = tableau[: count + 1]
         term = fits.term[m]
-        span = (ZERO, count, count)
+        span = (0, count, count)
         slots = include(used, used, fits.diagonal[m], term, fits.doubt, span, r, carried, filled)
         for slot in range(filled, slots):
             term[slot] = carried + chosen[term[slot]]
@@ -251,7 +251,7 @@ def _fit(
 @entry
 def rate(evidence: Evidence, ratings: Ratings, variance_scales: Floats, noises: Floats) -> None:
     """Complete the ratings, and fill `variance_scales` and `noises` as far as they have room."""
-    evaluate(evidence, ratings, len(ratings.rank), YES)
+    evaluate(evidence, ratings, len(ratings.rank), True)
     for m in range(len(variance_scales)):
         rank = ratings.rank[m]
         unexplained = ratings.unexplained[m]

@@ -21,7 +21,7 @@ from medianmodel.selector.search.exact import goals, walk
 from medianmodel.selector.search.exact.block import by_lane
 from medianmodel.selector.search.exact.goals import Totals, make_totals
 from medianmodel.selector.search.exact.planning import LANE, Plan, plan_enumeration
-from medianmodel.selector.search.exact.walk import Outline, Piece
+from medianmodel.selector.search.exact.walk import Piece, Setup
 
 Result = TypeVar("Result")
 Ranked = list[tuple[float, Model]]
@@ -127,7 +127,7 @@ def draw_models(
 def _over_pieces(
     problem: Problem,
     plan: Plan,
-    work: Callable[[Problem, Outline, Piece], Result],
+    work: Callable[[Problem, Setup, Piece], Result],
     task: str,
     workers: Workers,
     events: Sequence[Event] = (),
@@ -142,7 +142,7 @@ def _over_pieces(
     pieces = list(_pieces(counting, most, tuple(range(held)), held))
     counts = [_count(counting, piece) for piece in pieces]
     watched = [event.renumbered(plan.order) for event in events]
-    job = partial(work, ordered, walk.make_outline(ordered, plan.width, watched))
+    job = partial(work, ordered, walk.make_setup(ordered, plan.width, watched))
     with workers.bar(task, sum(counts), "models") as bar:
         for count, result in zip(counts, workers.in_order(job, pieces), strict=True):
             bar.update(count)
@@ -172,18 +172,16 @@ def _count(counting: Counting, piece: Piece) -> int:
     return counting.count(range(piece.start, p), room, piece.prefix) - later
 
 
-def _sum_piece(problem: Problem, outline: Outline, piece: Piece) -> tuple[Totals, Ranked]:
-    totals = make_totals(problem, len(outline.watched.starts) - 1)
+def _sum_piece(problem: Problem, setup: Setup, piece: Piece) -> tuple[Totals, Ranked]:
+    totals = make_totals(problem, len(setup.watched.starts) - 1)
     leaders = make_leaders(LEADERS, problem.space.max_size)
-    walk.walk(problem, outline, piece, goals.SUM, totals, leaders, goals.no_drawing())
+    walk.walk(problem, setup, piece, goals.SUM, totals, leaders, goals.no_drawing())
     return totals, leaders.found()
 
 
-def _least_risk_in_piece(floor: float, problem: Problem, outline: Outline, piece: Piece) -> Ranked:
+def _least_risk_in_piece(floor: float, problem: Problem, setup: Setup, piece: Piece) -> Ranked:
     leaders = make_leaders(LEADERS, problem.space.max_size, floor)
-    walk.walk(
-        problem, outline, piece, goals.RISK, make_totals(problem), leaders, goals.no_drawing()
-    )
+    walk.walk(problem, setup, piece, goals.RISK, make_totals(problem), leaders, goals.no_drawing())
     return leaders.found()
 
 
@@ -193,7 +191,7 @@ def _draw_from_piece(
     rates: Floats,
     room: int,
     problem: Problem,
-    outline: Outline,
+    setup: Setup,
     piece: Piece,
 ) -> tuple[Ints, Floats]:
     max_size = problem.space.max_size
@@ -202,14 +200,14 @@ def _draw_from_piece(
         log_mass=log_mass,
         rate=float(rate),
         rates=rates.copy(),
-        lane_rates=by_lane(rates[problem.p - outline.width :]),
+        lane_rates=by_lane(rates[problem.p - setup.width :]),
         running=rng.random(1),
         filled=np.zeros(1, np.int64),
         models=np.empty((room, max_size), np.int64),
         weights=np.empty(room),
     )
     leaders = make_leaders(1, max_size)
-    walk.walk(problem, outline, piece, goals.DRAW, make_totals(problem), leaders, drawing)
+    walk.walk(problem, setup, piece, goals.DRAW, make_totals(problem), leaders, drawing)
     count = drawing.filled[0]
     return trimmed(drawing.models[:count]), drawing.weights[:count].copy()
 

@@ -167,7 +167,7 @@ def _cost_one_by_one(problem: Problem, counting: Counting, stop: int) -> float:
 def _share_usable(problem: Problem, width: int) -> float:
     """The share of some random models whose block is safe to use."""
     rng = np.random.default_rng(0)
-    outline = walk.make_outline(problem, width)
+    setup = walk.make_setup(problem, width)
     head = problem.p - width
     space = problem.space
     usable = 0
@@ -179,6 +179,6 @@ def _share_usable(problem: Problem, width: int) -> float:
         piece = walk.Piece(model, head, problem.p)
         leaders = make_leaders(1, space.max_size)
         totals = make_totals(problem)
-        visits = walk.walk(problem, outline, piece, goals.SUM, totals, leaders, goals.no_drawing())
+        visits = walk.walk(problem, setup, piece, goals.SUM, totals, leaders, goals.no_drawing())
         usable += visits == 1
     return usable / _TRIALS

@@ -11,7 +11,7 @@ import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.selector.search.core.arithmetic import copy, dot
-from medianmodel.selector.search.core.compiled import YES, ZERO, entry, kernel
+from medianmodel.selector.search.core.compiled import entry, kernel
 from medianmodel.selector.search.core.evidence import Evidence, evaluate
 from medianmodel.selector.search.core.leaders import Leaders
 from medianmodel.selector.search.core.model_space import ModelSpace, can_enter
@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     stop: int
 
 
-class Outline(NamedTuple):
+class Setup(NamedTuple):
     """What all the walks over one problem share. The last `width` predictors are the block."""
 
     root: Floats
@@ -58,7 +58,7 @@ class Outline(NamedTuple):
     watched: Watched
 
 
-class Lineage(NamedTuple):
+class Stack(NamedTuple):
     """The models from the root to the current one. Entry i belongs to the one of size i."""
 
     tableaux: Floats
@@ -75,13 +75,13 @@ class Lineage(NamedTuple):
     """(p,): 1 for a member of the current model."""
 
 
-def make_outline(problem: Problem, width: int, events: Sequence[Event] = ()) -> Outline:
+def make_setup(problem: Problem, width: int, events: Sequence[Event] = ()) -> Setup:
     """Prepare to walk, with the last `width` predictors as the block."""
     tableau = first_tableau(problem)
     spare = problem.free_rank
     space = problem.space
     sizes = np.arange(space.max_size + 1)[:, None] + LANE_SIZES[: 2**width]
-    return Outline(
+    return Setup(
         root=np.hstack([tableau, np.zeros((len(tableau), spare + 1))]),
         starts=problem.starts,
         r=len(problem.response),
@@ -95,7 +95,7 @@ def make_outline(problem: Problem, width: int, events: Sequence[Event] = ()) -> 
 
 def walk(
     problem: Problem,
-    outline: Outline,
+    setup: Setup,
     piece: Piece,
     goal: int,
     totals: Totals,
@@ -108,31 +108,29 @@ def walk(
     """
     depth = problem.space.max_size + 1
     carried = len(problem.carried.base)
-    lineage = Lineage(
-        tableaux=np.empty((depth, *outline.root.shape)),
+    stack = Stack(
+        tableaux=np.empty((depth, *setup.root.shape)),
         diagonals=np.zeros((depth, carried + problem.free_rank)),
         slots=np.full(depth, carried),
-        members=np.zeros(depth + outline.width, np.int64),
+        members=np.zeros(depth + setup.width, np.int64),
         rooms=np.full(depth, problem.space.budget),
         stops=np.zeros(depth, np.int64),
         owners=np.arange(-carried, problem.free_rank),
         inside=np.zeros(problem.p, np.int64),
     )
-    lineage.members[: len(piece.prefix)] = piece.prefix
-    block = blocks.make_block(outline.width)
+    stack.members[: len(piece.prefix)] = piece.prefix
+    block = blocks.make_block(setup.width)
     span = (len(piece.prefix), int(piece.start), int(piece.stop))
     space = problem.space
-    return _walk(
-        outline, space, problem.evidence, lineage, block, span, goal, totals, leaders, drawing
-    )
+    return _walk(setup, space, problem.evidence, stack, block, span, goal, totals, leaders, drawing)
 
 
 @entry
 def _walk(
-    outline: Outline,
+    setup: Setup,
     space: ModelSpace,
     evidence: Evidence,
-    lineage: Lineage,
+    stack: Stack,
     block: Block,
     span: tuple[int, int, int],
     goal: int,
@@ -143,10 +141,10 @@ def _walk(
     """Depth-first search: go down to a piece's prefix, and score each model below it once.
 
     Args:
-        outline: The problem's tableau, and what else never changes.
+        setup: The problem's tableau, and what else never changes.
         space: Which models are allowed, and their prior.
         evidence: The prior on the coefficients.
-        lineage: Scratch, whose `members` start with the prefix.
+        stack: Scratch, whose `members` start with the prefix.
         block: Scratch for the lanes.
         span: The length of the prefix, and the piece's `start` and `stop`.
         goal: `SUM`, `RISK` or `DRAW`. One kernel serves all three, so that it compiles once.
@@ -155,52 +153,50 @@ def _walk(
         drawing: Filled, if the goal is `DRAW`.
     """
     base, start, stop = span
-    inside = lineage.inside
+    inside = stack.inside
     p = len(inside)
     keys = block.ratings.log_factor
-    size = visits = ZERO
+    size = visits = 0
     candidate = start
     arrived = True
     while True:
-        tableau = lineage.tableaux[size] if size else outline.root
+        tableau = stack.tableaux[size] if size else setup.root
         if arrived and size == base:
             candidate = start
         if size < base:
-            candidate = lineage.members[size]
+            candidate = stack.members[size]
         elif arrived and size == base and stop < p:
-            lineage.stops[size] = stop
+            stack.stops[size] = stop
         elif (
-            arrived
-            and goal == RISK
-            and goals.is_hopeless(tableau, outline.r, outline.target, leaders)
+            arrived and goal == RISK and goals.is_hopeless(tableau, setup.r, setup.target, leaders)
         ):
-            lineage.stops[size] = 0
+            stack.stops[size] = 0
         elif arrived:
             visits += 1
             rows = tableau[RESPONSE - block.width :]
             first_in_block = p - block.width
             barred = _barred(space, inside, block.width)
-            room = lineage.rooms[size]
-            whole = _fit_lanes(outline, block, rows, candidate, room, barred, goal)
-            lineage.stops[size] = first_in_block if whole else p
+            room = stack.rooms[size]
+            whole = _fit_lanes(setup, block, rows, candidate, room, barred, goal)
+            stack.stops[size] = first_in_block if whole else p
             count = 1 << block.width if whole else 1
-            rank = lineage.slots[size] - lineage.slots[0]
+            rank = stack.slots[size] - stack.slots[0]
             for lane in range(count):
                 block.ratings.rank[lane] = np.int32(rank + LANE_SIZES[lane])
-            evaluate(evidence, block.ratings, count, YES)
+            evaluate(evidence, block.ratings, count, True)
             if goal == RISK:
-                goals.key_by_risk(block, count, outline.target)
+                goals.key_by_risk(block, count, setup.target)
             else:
-                priors = outline.lane_priors[size]
-                goals.key_by_posterior(keys, count, priors, space.log_odds, lineage.members, size)
+                priors = setup.lane_priors[size]
+                goals.key_by_posterior(keys, count, priors, space.log_odds, stack.members, size)
             if barred or room < block.width:  # some lanes break heredity or the size limit
                 for lane in range(count):
                     allowed = (lane & barred == 0) & (LANE_SIZES[lane] <= room)
                     keys[lane] = keys[lane] if allowed else -np.inf
             if goal == DRAW:
-                goals.draw(drawing, keys, count, lineage.members, size, first_in_block)
+                goals.draw(drawing, keys, count, stack.members, size, first_in_block)
             else:
-                best = goals.offer(leaders, keys, count, lineage.members, size, first_in_block)
+                best = goals.offer(leaders, keys, count, stack.members, size, first_in_block)
             if goal == SUM:
                 raise_peak(totals.peak, totals.everything, best)
                 noise, distance = blocks.weigh(block, keys, count, evidence.density, totals.peak[0])
@@ -208,27 +204,27 @@ def _walk(
                 totals.distance[0] += distance
                 in_lanes = first_in_block if whole else p
                 goals.add_events(
-                    outline.watched, block.weight, count, inside, in_lanes, totals.events
+                    setup.watched, block.weight, count, inside, in_lanes, totals.events
                 )
-                _add_to_totals(totals, block, whole, rows, outline.r, lineage, size)
+                _add_to_totals(totals, block, whole, rows, setup.r, stack, size)
 
-        stop_here = lineage.stops[size] if size < space.max_size else 0
+        stop_here = stack.stops[size] if size < space.max_size else 0
         while size >= base and candidate < stop_here:
-            affordable = space.costs[candidate] <= lineage.rooms[size]
+            affordable = space.costs[candidate] <= stack.rooms[size]
             if affordable and can_enter(space.need_starts, space.needs, inside, candidate):
                 break
             candidate += 1
         arrived = size < base or candidate < stop_here
         if arrived:
-            _descend(tableau, outline.starts, outline.r, lineage, size, candidate, totals.doubt)
-            lineage.rooms[size + 1] = lineage.rooms[size] - space.costs[candidate]
+            _descend(tableau, setup.starts, setup.r, stack, size, candidate, totals.doubt)
+            stack.rooms[size + 1] = stack.rooms[size] - space.costs[candidate]
             size += 1
         elif size == base:
             return visits
         else:
             size -= 1
-            candidate = lineage.members[size]
-            lineage.inside[candidate] = 0
+            candidate = stack.members[size]
+            stack.inside[candidate] = 0
         candidate += 1
 
 
@@ -246,46 +242,46 @@ def _barred(space: ModelSpace, inside: Ints, width: int) -> int:
 
 @kernel
 def _fit_lanes(
-    outline: Outline, block: Block, rows: Floats, candidate: int, room: int, barred: int, goal: int
+    setup: Setup, block: Block, rows: Floats, candidate: int, room: int, barred: int, goal: int
 ) -> bool:
     """Fit the whole block if that is worthwhile and safe, and otherwise lane 0 alone."""
     width = block.width
-    untouched = candidate < len(outline.starts) - width
+    untouched = candidate < len(setup.starts) - width
     worthwhile = width > 0 and untouched and room >= 3 and LANE_SIZES[barred] <= MOST_BARRED
     if worthwhile and blocks.load(
-        block.products, block.inverse, rows, outline.r, outline.most_inflation
+        block.products, block.inverse, rows, setup.r, setup.most_inflation
     ):
         blocks.expand(block.products, width, width + 1 + (goal == RISK))
         return True
-    block.products[width, width, 0] = dot(rows[RESPONSE], rows[RESPONSE], outline.r)
-    block.products[width, width + 1, 0] = dot(rows[RESPONSE], rows[AVERAGE], outline.r)
+    block.products[width, width, 0] = dot(rows[RESPONSE], rows[RESPONSE], setup.r)
+    block.products[width, width + 1, 0] = dot(rows[RESPONSE], rows[AVERAGE], setup.r)
     return False
 
 
 @kernel
 def _descend(
-    tableau: Floats, starts: Ints, r: int, lineage: Lineage, size: int, predictor: int, doubt: Bools
+    tableau: Floats, starts: Ints, r: int, stack: Stack, size: int, predictor: int, doubt: Bools
 ) -> None:
     """Add a predictor to the model of this size, whose tableau is given."""
     first = starts[predictor]
     last = starts[predictor + 1]
     # A model at the size limit has no children, so needs only the last two rows.
-    rest = last if size + 2 < len(lineage.slots) else starts[-1]
-    slots = lineage.slots[size]
-    diagonal = lineage.diagonals[size + 1]
-    copy(diagonal, lineage.diagonals[size], slots)
-    child = lineage.tableaux[size + 1]
+    rest = last if size + 2 < len(stack.slots) else starts[-1]
+    slots = stack.slots[size]
+    diagonal = stack.diagonals[size + 1]
+    copy(diagonal, stack.diagonals[size], slots)
+    child = stack.tableaux[size + 1]
     rows = (first, last, rest)
-    carried = lineage.slots[0]
-    slots = include(tableau, child, diagonal, lineage.owners, doubt, rows, r, carried, slots)
-    lineage.slots[size + 1] = slots
-    lineage.members[size] = predictor
-    lineage.inside[predictor] = 1
+    carried = stack.slots[0]
+    slots = include(tableau, child, diagonal, stack.owners, doubt, rows, r, carried, slots)
+    stack.slots[size + 1] = slots
+    stack.members[size] = predictor
+    stack.inside[predictor] = 1
 
 
 @kernel
 def _add_to_totals(
-    totals: Totals, block: Block, whole: bool, rows: Floats, r: int, lineage: Lineage, size: int
+    totals: Totals, block: Block, whole: bool, rows: Floats, r: int, stack: Stack, size: int
 ) -> None:
     """Add the weighed lanes: all of them, or lane 0 alone."""
     width = block.width
@@ -300,12 +296,12 @@ def _add_to_totals(
             totals.second[d - width] += moments[d, d, 0]
     else:
         totals.sizes[size] += block.weight[0]
-    start = ZERO if whole else width
+    start = 0 if whole else width
     blocks.gather(moments, block.folded, start)
-    for slot in range(lineage.slots[size]):
+    for slot in range(stack.slots[size]):
         first, second = blocks.slot_moments(block.folded, rows, r + slot, start)
-        term = lineage.slots[0] + lineage.owners[slot]
+        term = stack.slots[0] + stack.owners[slot]
         totals.first[term] += first
-        totals.second[term] += second + block.variance_scale[0] * lineage.diagonals[size, slot]
+        totals.second[term] += second + block.variance_scale[0] * stack.diagonals[size, slot]
     for i in range(size):
-        totals.inclusion[lineage.members[i]] += block.weight[0]
+        totals.inclusion[stack.members[i]] += block.weight[0]

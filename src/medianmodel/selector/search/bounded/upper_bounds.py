@@ -1,4 +1,4 @@
-"""A table of the most that a family of models can score.
+"""The bounding function of branch and bound: the most that a family of models can score.
 
 A *family* has some predictors in, some out and the rest *open*. No member fits better than the
 largest, so its scores are bounded by pretending that all fit that well. The bound then depends on
@@ -6,6 +6,7 @@ the largest member's unexplained share u, and on three counts. Under every prior
 so a straight line between two tabulated values of u, the *knots*, lies above it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ NOTHING = -1e30
 """The bound of a family with no allowed model. Unlike -inf, it can be interpolated."""
 
 _KNOTS = 128
-"""With more, the bounds are no tighter to speak of."""
+"""More knots would hardly tighten the bounds."""
 
 _MOST_ENTRIES = 4_000_000
 """In the table, which then takes 32 MB."""
@@ -29,7 +30,7 @@ _NEGLIGIBLE = 40
 """The knots end where all the models together are this far below the best, in log posterior."""
 
 
-class Ceilings(NamedTuple):
+class BoundTable(NamedTuple):
     """The knots are the floating-point numbers whose last `shift` bits are 0, in some range."""
 
     table: Floats
@@ -44,10 +45,12 @@ class Ceilings(NamedTuple):
     """2^-shift"""
 
 
-def make_ceilings(
+def make_bound_table(
     problem: Problem, combine: np.ufunc, least_unexplained: float, redundant: int, known: float
-) -> Ceilings:
-    """`combine` is `np.maximum` for a family's best score, or `np.logaddexp` for its total.
+) -> BoundTable:
+    """Tabulate the bounds.
+
+    `combine` is `np.maximum` for a family's best score, or `np.logaddexp` for its total.
 
     At most `redundant` columns depend on others, and some model has the log posterior `known`.
     """
@@ -58,7 +61,7 @@ def make_ceilings(
     count = min(_KNOTS, _MOST_ENTRIES // entries)
     knots, shift = _knots(least_unexplained, _last_knot(problem, least_unexplained, known), count)
     # If there is no room for every excess, it is rounded down, which only raises the bound.
-    stride = -(-len(excesses) // (_MOST_ENTRIES // (entries * count)))
+    stride = math.ceil(len(excesses) / (_MOST_ENTRIES // (entries * count)))
     tabulated, layers = np.unique(
         np.maximum(excesses // stride * stride, least_excess), return_inverse=True
     )
@@ -71,7 +74,7 @@ def make_ceilings(
         fewer = table[:, :, undecided - 1]
         combine(fewer[:, :reach], fewer[:, 1 : reach + 1], out=table[:, :reach, undecided])
     first_bits, last_bits = knots.view(np.int64)[[0, -1]].tolist()
-    return Ceilings(table, layers, least_excess, first_bits, last_bits - 1, shift, 2.0**-shift)
+    return BoundTable(table, layers, least_excess, first_bits, last_bits - 1, shift, 2.0**-shift)
 
 
 def _knots(low: float, high: float, count: int) -> tuple[Floats, int]:
@@ -105,16 +108,20 @@ def _log_factors(problem: Problem, shares: Floats) -> Floats:
 
 
 @kernel
-def ceiling(ceilings: Ceilings, size: int, rank: int, undecided: int, unexplained: float) -> float:
-    """The bound for a family with `size` predictors in and `undecided` open, less named odds.
+def upper_bound(
+    bound_table: BoundTable, size: int, rank: int, undecided: int, unexplained: float
+) -> float:
+    """Interpolate the bound for a family with `size` predictors in and `undecided` open.
+
+    It leaves out the prior odds of any named predictors.
 
     A member with t of the open ones must have at least the rank `rank` + t.
     """
     bits = int(np.float64(unexplained).view(np.int64))
-    bits = min(max(bits, ceilings.first_bits), ceilings.last_bits) - ceilings.first_bits
-    knot = bits >> ceilings.shift
-    along = (bits - (knot << ceilings.shift)) * ceilings.scale
-    layer = ceilings.layers[np.uint64(max(rank - size - ceilings.least_excess, 0))]
-    row = ceilings.table[np.uint64(layer), np.uint64(size), np.uint64(undecided)]
+    bits = min(max(bits, bound_table.first_bits), bound_table.last_bits) - bound_table.first_bits
+    knot = bits >> bound_table.shift
+    along = (bits - (knot << bound_table.shift)) * bound_table.scale
+    layer = bound_table.layers[np.uint64(max(rank - size - bound_table.least_excess, 0))]
+    row = bound_table.table[np.uint64(layer), np.uint64(size), np.uint64(undecided)]
     left = row[np.uint64(knot)]
     return float(left + along * (row[np.uint64(knot + 1)] - left))
