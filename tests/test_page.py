@@ -1,26 +1,40 @@
 import csv
+import json
 from base64 import b64encode
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from tiny_book import AWKWARD_NAMES, files_in
+from traitlets.config import Config
 
 from medianmodel import page
 
 
 @pytest.fixture
-def shown(tmp_path, monkeypatch):
+def shown(tmp_path, tmp_path_factory, monkeypatch):
+    """Each output that a front end receives, with its metadata."""
     outputs = []
+
+    class FrontEnd(DisplayPublisher):
+        def publish(self, data, metadata=None, **_):
+            outputs.append(data | metadata)
+
     monkeypatch.setenv(page.OUTPUT_VARIABLE, str(tmp_path))
-    monkeypatch.setattr(
-        page, "display", lambda data, raw, metadata: outputs.append(data | metadata)
+    shell = InteractiveShell.instance(
+        display_pub_class=FrontEnd,
+        ipython_dir=str(tmp_path_factory.mktemp("ipython")),
+        config=Config(HistoryManager={"enabled": False}),
     )
-    return outputs
+    yield outputs
+    shell.restore_sys_module_state()
+    InteractiveShell.clear_instance()
 
 
 def rendered(output):
@@ -90,6 +104,15 @@ def test_a_figure_is_vector_with_a_caption_and_alt_text(shown, tmp_path):
     assert ':name: fig-f\n:alt: "Two \\"axes\\": empty."\n\nA caption.' in shown[0]["myst"]
 
 
+def test_a_moving_figure_is_a_still_in_jupyter_and_its_frames_stay_text(shown):
+    moving = {"view": "vote", "frames": [*AWKWARD_NAMES, '"></div>\n\n:::']}
+    page.figure(Figure(), "f", "A caption.", alt="Nothing.", moving=moving)
+    assert shown[0]["text/html"].startswith("<img") and "frames" not in shown[0]["text/html"]
+    player, figure = shown[0]["myst"].split("\n\n", 1)
+    assert json.loads(ElementTree.fromstring(player).get("data-picture")) == moving
+    assert figure.startswith(":::{figure}")
+
+
 def test_outside_a_build_no_file_is_written(shown, tmp_path, monkeypatch):
     monkeypatch.delenv(page.OUTPUT_VARIABLE)
     monkeypatch.chdir(tmp_path)
@@ -107,11 +130,10 @@ def test_a_table_with_no_export_is_written_without_its_markdown(shown, tmp_path)
     assert shown[0]["files"] == ["tables/t.csv", "tables/t.tex"]
 
 
-def test_a_caption_has_the_number_that_its_chapter_gave_it(shown, monkeypatch):
-    monkeypatch.setattr(page, "_numbers", {})
-    page.number({"tab-t": "3.1", "fig-t": "3.2"})
-    page.table(pd.DataFrame({"x": [1]}), "t", "A table.")
-    page.figure(Figure(), "t", "A figure.", alt="Nothing.")
+def test_a_caption_has_the_number_that_its_chapter_gave_it(shown):
+    page.number({"tab-numbered": "3.1", "fig-numbered": "3.2"})
+    page.table(pd.DataFrame({"x": [1]}), "numbered", "A table.")
+    page.figure(Figure(), "numbered", "A figure.", alt="Nothing.")
     assert "".join(rendered(shown[0])[0].itertext()) == "Table 3.1. A table."
     assert "".join(rendered(shown[2])[0].itertext()) == "Figure 3.2. A figure."
 

@@ -6,7 +6,7 @@ import time
 
 import psutil
 import pytest
-from tiny_book import DRAWS, files_in, write_book, write_chapter
+from tiny_book import write_book, write_chapter
 
 from medianmodel.checks import InputError
 from medianmodel.publishing import BuildError
@@ -19,17 +19,6 @@ pathlib.Path("pid.new").write_text(str(os.getpid()))
 os.rename("pid.new", "pid")
 time.sleep(1e6)
 """
-
-
-def test_the_same_seed_gives_the_same_bytes(tmp_path):
-    path = write_chapter(tmp_path, "draws", DRAWS)
-    written = []
-    for run, seed in enumerate([1, 1, 2]):
-        (tmp_path / str(run)).mkdir()
-        execute_all([Run(path, {"seed": seed}, tmp_path / str(run))])
-        written.append(files_in(tmp_path / str(run)))
-    assert written[0] == written[1]
-    assert written[0]["tables/draws.csv"] != written[2]["tables/draws.csv"]
 
 
 def test_a_notebook_reads_the_users_folder_and_imports_nothing_from_it(

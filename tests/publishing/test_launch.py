@@ -97,13 +97,13 @@ def test_the_sites_address(settings, repository, site):
 
 UNCOMPILED = """
 import sys
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
 entries = {
     value
     for name, module in list(sys.modules.items()) if name.startswith("medianmodel.selector.search")
     for value in vars(module).values()
-    if isinstance(value, Dispatcher) and not value.targetoptions.get("no_cpython_wrapper")
+    if is_jitted(value)
 }
 assert entries
 print(*(entry.__name__ for entry in entries if not entry.signatures))

@@ -1,7 +1,5 @@
-import errno
 import json
 import os
-import shutil
 
 import pytest
 from tiny_book import files_in
@@ -73,16 +71,20 @@ def test_a_damaged_record_is_named(build, out):
 
 
 @pytest.mark.parametrize("earlier", [{}, {"html/a": "1", "html/stale": "1"}])
-def test_a_full_disk_leaves_the_folder_as_it_was(build, out, monkeypatch, earlier):
-    def copy_until_full(source, target):
-        target.write_text("part")
-        if source.name == "b":
-            raise OSError(errno.ENOSPC, "No space left on device")
-
+def test_a_lack_of_room_leaves_the_folder_as_it_was(build, out, tmp_path, earlier):
+    resource = pytest.importorskip("resource")
     if earlier:
         build(earlier)
     before = sorted(out.rglob("*")), files_in(out)
-    monkeypatch.setattr(shutil, "copyfile", copy_until_full)
-    with pytest.raises(InputError, match=r"No space left on device\. Nothing there has changed"):
-        build({"html/a": "2", "tables/b": "2"})
+    finished = tmp_path / "finished"
+    for name, size in {"html/a": 1, "tables/b": 2_000_000}.items():
+        (finished / name).parent.mkdir(parents=True)
+        (finished / name).write_text("2" * size)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=r"File too large\. Nothing there has changed"):
+            deliver(finished, out, "book")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (sorted(out.rglob("*")), files_in(out)) == before

@@ -1,8 +1,6 @@
-import re
-
 import pandas as pd
 import pytest
-from tiny_book import ROOT, files_in, write_book, write_chapter
+from tiny_book import files_in, write_book, write_chapter
 
 from medianmodel.cli import main
 
@@ -52,13 +50,3 @@ def test_a_failure_names_its_combination_and_writes_nothing(sweep, tmp_path, cap
     assert sweep("-p seed 0 -p seed 1", TABLES + "1 / seed") == 1
     assert "study.ipynb with seed = 0 failed" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
-
-
-def test_the_manuals_sweep_prints_what_the_manual_shows(tmp_path, monkeypatch, capsys):
-    manual = (ROOT / "book/building.md").read_text(encoding="utf-8").partition("## Sweeping")[2]
-    command, code, shown = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:3]
-    monkeypatch.chdir(tmp_path)
-    assert main(command.replace("\\", "").split()[2:]) == 0
-    capsys.readouterr()
-    exec(code, {})
-    assert capsys.readouterr().out == shown

@@ -233,3 +233,25 @@ def test_computed_probabilities_stay_when_the_box_is_unticked(visit):
     page.uncheck("#explorer-from-n")
     shown = pair.posterior(*r, 30).round(3)
     assert_shows(page, r, shown / shown.sum())
+
+
+def test_it_starts_on_a_laptops_first_screen(visit, page):
+    page.set_viewport_size({"width": 1280, "height": 640})
+    visit()
+    expect(page.locator("#explorer svg")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_label("r2y slider")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_two_labels_overlap(visit, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    r, _ = theorems.random_configurations(np.random.default_rng(0), 200)
+    close = [[0.9, 0.6, 0.55], [0.5, 0.2, 0.4], [0.5, 0, 0], [0.99, 0.5, 0.5], [0.5, 0.01, 0.7]]
+    script = f"""(rs) => rs.filter((r) => {{
+        const drawing = pairView.picture({MATHS}.analyse(r, [0.25, 0.25, 0.25, 0.25]));
+        document.querySelector("#explorer .picture").replaceChildren(drawing);
+        const boxes = [...drawing.querySelectorAll("text")].map((label) => label.getBBox());
+        const meet = (a, b) => a.x < b.x + b.width && a.y < b.y + b.height;
+        return boxes.some((a, i) => boxes.slice(0, i).some((b) => meet(a, b) && meet(b, a)));
+    }})"""
+    assert visit().evaluate(script, close + r.T.tolist()) == []

@@ -199,3 +199,13 @@ def test_names_stay_text_in_the_page_the_pdf_and_the_export(tmp_path, monkeypatc
     for name in AWKWARD_NAMES:
         assert book.count(name.replace(" ", "")) >= 4, name
         assert name.replace(" ", "") in export
+
+
+def test_the_manuals_sweep_prints_what_the_manual_shows(tmp_path, monkeypatch, capsys):
+    manual = (ROOT / "book/building.md").read_text(encoding="utf-8").partition("## Sweeping")[2]
+    command, code, shown = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:3]
+    monkeypatch.chdir(tmp_path)
+    assert main(command.replace("\\", "").split()[2:]) == 0
+    capsys.readouterr()
+    exec(code, {})
+    assert capsys.readouterr().out == shown

@@ -76,6 +76,9 @@ def test_the_sites_wheel_builds_the_same_book(site, tmp_path):
     """Here Numba has no cache, so the chapters also compile side by side."""
     wheel = wheel_of(site)
     run(tmp_path, install(tmp_path, f"{wheel}[book]") / "medianmodel", "book", "--out", "out")
+    for built in [site, tmp_path / "out/html"]:
+        pins = built / "downloads/requirements.txt"
+        assert pins.read_bytes() == (ROOT / "requirements.txt").read_bytes()
     assert files_in(tmp_path / "out/tables") == files_in(site.parent / "tables")
     pages = [
         {p.relative_to(at) for p in at.rglob("*.html")} for at in [tmp_path / "out/html", site]

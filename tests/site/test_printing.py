@@ -50,3 +50,10 @@ def test_the_supplements_print_whole_and_in_black(request, site, base, tmp_path,
     assert len(expected) == 8
     assert rows_under_captions(pdf) == expected
     assert colours(pdf) == {"#000000"}
+
+
+def test_a_printed_solution_is_open_and_has_no_word_of_clicking(page, base, tmp_path):
+    pdf = printed(page, base + "notebooks/explorer.html", tmp_path / "page.pdf")
+    text = subprocess.check_output(["pdftotext", pdf, "-"], encoding="utf-8")
+    assert "They make a rectangle" in text
+    assert "Click to" not in text

@@ -38,21 +38,31 @@ def test_an_author_is_found_first_with_or_without_accents(page, base, query):
 
 
 def test_a_numbered_box_is_found_first(page, base):
-    assert follow_first_result(page, base, "Theorem 8.1").inner_text().startswith("Theorem 8.1")
+    assert follow_first_result(page, base, "Theorem 9.1").inner_text().startswith("Theorem 9.1")
 
 
 @pytest.mark.parametrize(
     ("query", "start"),
     [
-        ("Theorem 8.1 cooling", "Theorem 8.1"),
+        ("Theorem 9.1 cooling", "Theorem 9.1"),
         ("SA-HPM", "The algorithm"),
-        ("bas", "If you come from R"),
+        ("bas", "Coming from R"),
         ("inclusion_error", "inclusion_error"),
         ("fit.top()", "top("),
     ],
 )
 def test_a_name_is_found_first(page, base, query, start):
     assert follow_first_result(page, base, query).inner_text().strip().startswith(start)
+
+
+@pytest.mark.parametrize("query", ["Markov", "download", "contents"])
+def test_a_snippet_quotes_the_page_and_not_its_menus(page, base, query):
+    page.goto(f"{base}search.html?q={query}")
+    expect(page.locator("#search-results")).to_contain_text("Search finished")
+    page.wait_for_load_state("networkidle")
+    snippets = page.locator("#search-results p.context").all_text_contents()
+    assert snippets
+    assert not re.findall(r"\s\.(?:md|ipynb|pdf)\s+|Contents\s{3}|Show code", " ".join(snippets))
 
 
 def test_the_librarys_page_has_whole_contents_and_public_names(page, base):

@@ -40,16 +40,16 @@ class Work:
 def read_works(bibliography: Path) -> dict[str, Work]:
     """The works in a BibTeX file, by key."""
     entries = parse_file(bibliography, encoding="utf-8").entries
-    return {key: _work(entry) for key, entry in entries.items()}
+    style = find_plugin("pybtex.style.formatting", "plain")()
+    return {key: _work(entry, style) for key, entry in entries.items()}
 
 
-def _work(entry: Entry) -> Work:
+def _work(entry: Entry, style: Any) -> Work:
     surnames = [
         str(Text.from_latex(" ".join(person.prelast_names + person.last_names)))
         for person in entry.persons["author"]
     ]
     authors = joined(surnames) if len(surnames) < 3 else f"{surnames[0]} et al."
-    style = find_plugin("pybtex.style.formatting", "plain")()
     reference = style.format_entry("", entry).text.render_as("text")
     return Work(authors, entry.fields["year"], " ".join(reference.split()))
 
