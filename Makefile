@@ -8,7 +8,7 @@ book: setup
 	$(BIN)/medianmodel book $(ARGS)
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # The library's tests, with the lowest versions that pyproject.toml allows and no `book` extra.
 test-floors: setup

@@ -196,6 +196,19 @@ def limits(distribution, level):
     return [brentq(lambda x, t=t: distribution(x) - t, -1e5, 1e5, maxiter=500) for t in tails]
 
 
+def effect(data, model, name):
+    """One coefficient's mean and 95% limits in one model, under the default prior."""
+    X = (data[model] - data[model].mean()).to_numpy()
+    y = (data.y - data.y.mean()).to_numpy()
+    n, j = len(y), model.index(name)
+    slopes, (residual,), *_ = np.linalg.lstsq(X, y)
+    u = residual / (y @ y)
+    s, chance = given_g("zellner-siow", n, len(model), u, 0)
+    scale = np.sqrt(s * np.linalg.inv(X.T @ X)[j, j] * (y @ y) * (1 - s * (1 - u)) / (n - 1))
+    ends = limits(lambda x: chance @ stdtr(n - 1, (x - s * slopes[j]) / scale), 0.95)
+    return [chance @ s * slopes[j], *ends]
+
+
 def table(n, p, slopes=(1, 0.5), rho=0.5, seed=0):
     """Equicorrelated predictors x1, x2, ..., and a response y with unit noise."""
     rng = np.random.default_rng(seed)
@@ -258,3 +271,17 @@ def posterior_of(name):
     """The `posterior` of one of `SCENARIOS`."""
     data, options = scenario(name)
     return posterior(data, **options)
+
+
+def correlation(data, one, other, keep=(), weights=None):
+    """The largest canonical correlation of two predictors, less the kept ones."""
+    root = np.ones(len(data)) if weights is None else np.sqrt(weights)
+
+    def columns(names):
+        return (
+            root[:, None] * pd.get_dummies(data[list(names)].assign(one=1), dtype=float).to_numpy()
+        )
+
+    base = orth(columns(keep), 1e-9)
+    a, b = (orth(columns([*keep, name]), 1e-9) for name in (one, other))
+    return np.linalg.norm(a.T @ b - a.T @ base @ base.T @ b, 2)

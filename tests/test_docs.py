@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from tiny_book import ROOT
 
 import medianmodel as mm
-from medianmodel import api, rules
+from medianmodel import rules
 from medianmodel.commands.select import select as command
 from medianmodel.priors.coefficients import PRIORS
 from medianmodel.priors.models import MODEL_PRIORS
@@ -135,7 +135,7 @@ def test_a_stated_setting_is_the_constant(phrase):
 
 
 def test_the_reference_has_every_public_name_and_maps_real_modules():
-    assert sorted(re.findall(r"\.\. auto\w+:: (\w+)(?:\(\))?\n", API)) == sorted(api.__all__)
+    assert sorted(re.findall(r"\.\. auto\w+:: (\w+)(?:\(\))?\n", API)) == sorted(mm.__all__)
     for module in re.findall(r"`((?:pair|studies)\.\w+)`", API):
         importlib.import_module(f"medianmodel.{module}")
 

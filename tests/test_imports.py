@@ -6,7 +6,6 @@ import sys
 import pytest
 
 import medianmodel as mm
-from medianmodel import api
 
 LIGHT_NAMES = """
 mm.load("hald"), mm.InputError, mm.read_table
@@ -28,7 +27,7 @@ def test_what_loads_numba(code, loads):
     assert printed.splitlines()[-1] == str(loads)
 
 
-def test_the_package_offers_just_the_names_of_the_api():
-    assert set(dir(mm)) == {*api.__all__, "__all__"}
-    assert all(getattr(mm, name) is getattr(api, name) for name in dir(mm))
+def test_the_package_offers_just_its_public_names():
+    assert "select" in mm.__all__ and sorted(dir(mm)) == sorted(mm.__all__)
+    assert all(getattr(mm, name).__name__ == name for name in mm.__all__)
     assert not hasattr(mm, "Nothing")

@@ -1,11 +1,64 @@
 import json
 
 import pytest
-from brute import table
+from brute import blocks, table
 from bs4 import BeautifulSoup
 
 import medianmodel as mm
 from medianmodel.cli import main
+
+
+def words(fit):
+    return " ".join(repr(fit).split())
+
+
+def test_the_summary_of_crime_is_the_answer_in_one_screen():
+    fit = mm.select(mm.load("uscrime"), "y")
+    lines = repr(fit).splitlines()
+    assert len(lines) <= 35 and max(map(len, lines)) < 80
+    parts = [
+        "Findings",
+        "Ineq 0.996 1.43 0.81 to 2.04",
+        "Po1 or Po2 > 0.999 0.76 0.39 to 1.13",
+        "correlated at 0.99, and the data cannot settle which matters",
+        "Likely, but not certain: Prob (0.91), M (0.88), NW (0.76) Recommended model: M, Ed, Po1,",
+        "without Po2, a near-copy of Po1",
+        "not findings: M, Pop, NW, U2, GDP, Prob, Time.",
+        "intercept",
+        "enumeration",
+    ]
+    places = [words(fit).index(part) for part in parts]
+    assert places == sorted(places)
+    assert not any(word in words(fit) for word in ["risk", "HPM", "optimal", "spread"])
+
+
+def test_stand_ins_that_move_oppositely_have_a_negative_correlation():
+    assert "x2 and x4 are correlated at -0.97" in words(mm.select(mm.load("hald"), "y"))
+
+
+def test_members_that_are_probably_in_together_are_not_called_rivals():
+    fit = mm.select(table(150, 2, [0.5, 0.5], rho=0.9, seed=4), "y")
+    assert len(fit.signals().members[0]) == 2 and fit.joint_inclusion(["x1", "x2"], "all") > 0.5
+    assert "more than one of them probably matters" in words(fit) and "cannot" not in words(fit)
+
+
+def test_a_large_signal_of_neighbours_is_named_by_its_ends():
+    fit = mm.select(blocks(200, [30, 20], rho=0.995, others=250), "y")
+    lines = repr(fit).splitlines()
+    assert len(lines) <= 50 and max(map(len, lines)) < 80
+    for members in fit.signals().members:
+        first, *_, last = sorted(members, key=list(fit.inclusion.index).index)
+        assert f"{members[0]} or {len(members) - 1} others ({first} to {last})" in words(fit)
+    assert "cover only the models found" in words(fit)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e12])
+def test_an_effect_and_its_limits_differ_in_print_whatever_the_unit(unit):
+    data = table(5000, 1, [1000])
+    fit = mm.select(data.assign(y=unit * data.y), "y")
+    *_, effect, lower, _, upper = repr(fit).splitlines()[3].replace(",", "").split()
+    assert float(lower) < float(effect) < float(upper)
+    assert float(effect) == pytest.approx(fit.signals().effect[0], rel=1e-5)
 
 
 def test_names_stay_text():
@@ -60,11 +113,11 @@ def test_a_wide_table_is_listed_by_inclusion_and_large_numbers_are_written_out()
     data = table(60, 24, [0] * 23 + [2]).assign(site=list("abc") * 20)
     fit = mm.select(data.assign(y=571_000 + data.y), "y", max_size=2)
     lines = [line.split() for line in repr(fit).splitlines()]
-    inclusion = [float(line[1]) for line in lines if line and line[0] in fit.inclusion]
-    assert len(inclusion) == 3 and inclusion == sorted(inclusion, reverse=True)
+    first = [line[:1] for line in lines].index(["intercept"])
+    listed = [line[0] for line in lines[first:] if line and line[0] in fit.inclusion]
+    assert listed == list(fit.inclusion.nlargest(3).index)
     text = " ".join(repr(fit).split())
     assert "intercept 571,000" in text and "baseline: 'a' for 'site'" in text
-    assert "is for prediction, and is not a finding" in text
 
 
 @pytest.mark.parametrize(

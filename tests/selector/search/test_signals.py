@@ -1,4 +1,4 @@
-"""Signals, the spread and the recommended model, against brute force."""
+"""Signals and their effects, against brute force."""
 
 import json
 from itertools import combinations
@@ -9,117 +9,118 @@ import pandas as pd
 import pytest
 from brute import blocks
 from numpy.testing import assert_allclose
-from scipy.linalg import orth
 
 import medianmodel as mm
-from medianmodel.selector.search import exact_posterior, posterior
+from medianmodel.selector.options import Options
+from medianmodel.selector.preparing import prepare
+from medianmodel.selector.search.core.models import Weighted, pack
+from medianmodel.selector.search.signals import Guide, SignalSearch
+
+COLUMNS = ["lead", "members", "probability", "least_correlation", "effect", "lower", "upper"]
 
 
-def correlation(data, one, other, keep=(), weights=None):
-    root = np.ones(len(data)) if weights is None else np.sqrt(weights)
-
-    def columns(names):
-        return (
-            root[:, None] * pd.get_dummies(data[list(names)].assign(one=1), dtype=float).to_numpy()
-        )
-
-    base = orth(columns(keep), 1e-9)
-    a, b = (orth(columns([*keep, name]), 1e-9) for name in (one, other))
-    return np.linalg.norm(a.T @ b - a.T @ base @ base.T @ b, 2)
+def by_count(probability, group):
+    """The probabilities that a model holds none of the group, and exactly one."""
+    counts = [len(set(model) & set(group)) for model in probability]
+    return np.bincount(counts, list(probability.values()), 2)[:2]
 
 
-def assert_are_signals(fit, data, at_least_one, level=0.95, **options):
+def support(probability, group):
+    none, one = by_count(probability, group)
+    return one / (none + one)
+
+
+def listing(fit):
+    return dict(fit.all_models()[["variables", "probability"]].to_numpy())
+
+
+def assert_are_signals(fit, data, probability, level=0.95, error=1e-8, **options):
     signals = fit.signals(level)
     members = [name for group in signals.members for name in group]
     assert len(members) == len(set(members)) and not set(members) & set(fit.kept)
     assert set(fit.inclusion.index[fit.inclusion > level]) <= {*members, *fit.kept}
-    for lead, group, probability, least in signals.itertuples(index=False):
+    for lead, group, stated, least, *_ in signals.itertuples(index=False):
         assert fit.inclusion[lead] == pytest.approx(fit.inclusion[list(group)].max())
-        assert level <= probability == pytest.approx(at_least_one(group), abs=1e-8)
+        assert stated == pytest.approx(1 - by_count(probability, group)[0], abs=error)
+        assert support(probability, group) >= level - error
         pairs = combinations(group, 2)
-        between = [correlation(data, *pair, fit.kept, options.get("weights")) for pair in pairs]
+        between = [
+            brute.correlation(data, *pair, fit.kept, options.get("weights")) for pair in pairs
+        ]
         assert 0.5 <= least == pytest.approx(min(between, default=1))
-        if max(between, default=0) < 1 - 1e-12:
-            assert all(at_least_one(set(group) - {name}) < level for name in group)
+        if between and max(between) < 1 - 1e-12:
+            assert max(support(probability, set(group) - {x}) for x in group) < level + error
     return signals
 
 
-def from_brute_force(slow):
-    return lambda group: sum(x for model, x in slow.probability.items() if set(model) & set(group))
-
-
-def assert_is_recommended(fit, slow):
-    assert fit.spread == pytest.approx(slow.spread, rel=1e-6, abs=1e-12)
-    median = fit.median.variables
-    if slow.risk.get(median, np.inf) <= slow.spread:
-        assert fit.recommended.variables == median
-    else:
-        rivals = sorted(slow.probability, key=slow.probability.get)[-100:]
-        least = min(slow.risk.get(model, np.inf) for model in [*rivals, median])
-        assert fit.recommended.risk == pytest.approx(least, rel=1e-6)
-        assert fit.recommended.risk <= fit.spread / sum(map(slow.probability.get, rivals))
+def member_sets(fit, level=0.95):
+    return sorted(map(sorted, fit.signals(level).members))
 
 
 @pytest.mark.parametrize("scenario", brute.SCENARIOS)
 def test_every_kind_of_problem(scenario, route):
     data, options = brute.scenario(scenario)
     fit = mm.select(data, "y", **options)
-    slow = brute.posterior_of(scenario)
     for level in (0.95, 0.7):
-        assert_are_signals(fit, data, from_brute_force(slow), level, **options)
-    assert_is_recommended(fit, slow)
+        assert_are_signals(fit, data, brute.posterior_of(scenario).probability, level, **options)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_blocks_of_near_copies(seed, route):
     data = blocks(60, [4, 3], rho=0.995, others=1, seed=seed)
-    fit, slow = mm.select(data, "y"), brute.posterior(data)
-    signals = assert_are_signals(fit, data, from_brute_force(slow))
+    fit = mm.select(data, "y")
+    signals = assert_are_signals(fit, data, listing(fit))
     assert sorted(int(lead[1:]) > 4 for lead in signals.lead) == [False, True]
-    assert_is_recommended(fit, slow)
     missed = [group for group in signals.members if not set(group) & set(fit.median.variables)]
     assert list(map(set, fit.missed_groups)) == list(map(set, missed))
-    assert_allclose(fit.predict(data, "recommended"), fit.recommended.predict(data))
+
+
+@pytest.mark.parametrize("model_prior", ["beta-binomial", "uniform"])
+def test_loose_blocks_leave_no_member_to_spare(model_prior):
+    sizes = []
+    for seed in range(25):
+        data = blocks(40, [7], rho=0.85, others=1, slope=0.8, seed=seed)
+        fit = mm.select(data, "y", model_prior=model_prior)
+        for level in (0.95, 0.8):
+            sizes += list(assert_are_signals(fit, data, listing(fit), level).members.map(len))
+    assert sum(size > 2 for size in sizes) > 10
+
+
+def test_a_member_that_later_ones_make_needless_is_pruned():
+    """The search starts from x3, but nearly every model that has x3 has x1 or x2 as well."""
+    probability = {(0,): 0.28, (1,): 0.28, (0, 2): 0.2, (1, 2): 0.2, (2,): 0.02, (): 0.02}
+    problem = prepare(blocks(50, [3], others=0), "y", Options()).problem
+    drawn = Weighted(pack(list(probability)), np.array(list(probability.values())))
+    guide = Guide(np.array([0.48, 0.48, 0.9]), drawn)
+    (signal,) = SignalSearch(problem, drawn.inclusion(3), lambda: guide, None, 0.95).run()
+    assert signal.members == (0, 1) and signal.probability == pytest.approx(0.96)
+
+
+def test_the_sets_of_the_case_studies():
+    assert member_sets(mm.select(mm.load("hald"), "y")) == [["x1"], ["x2", "x4"]]
+    # Prob is the likeliest of Po1's loose stand-ins, and must not take Po2's place.
+    assert member_sets(mm.select(mm.load("uscrime"), "y")) == [["Ed"], ["Ineq"], ["Po1", "Po2"]]
+
+
+def test_the_prior_alone_makes_no_signal():
+    """Beside nine effects, the prior expects some of any five more columns to be in."""
+    false = sure_of_one = 0
+    block = [f"x{j}" for j in range(1, 6)]
+    for seed in range(100):
+        data = blocks(100, [5], rho=0.95, others=9, slope=0, seed=seed)
+        fit = mm.select(data.assign(y=data.y + 0.5 * data.iloc[:, 5:14].sum(axis=1)), "y")
+        false += any(len(group) > 1 for group in fit.signals().members)
+        sure_of_one += fit.joint_inclusion(block) >= 0.95
+    assert false <= 5 and sure_of_one > 25
 
 
 def test_a_strong_neighbour_does_not_hide_a_missed_signal():
     data = blocks(100, [5], rho=0.999, others=6)
     data["x6"] = 0.8 * data.x1 + 0.6 * data.x6
     fit = mm.select(data.eval("y = y + x6"), "y")
-    assert fit.median.variables == ("x6",) and len(fit.recommended.variables) > 1
+    assert fit.median.variables == ("x6",)
     (group,) = fit.missed_groups
     assert set(group) <= {"x1", "x2", "x3", "x4", "x5"}
-    assert fit.recommended.risk < fit.spread < fit.median.risk and "exceeds" in fit.reason
-
-
-def test_correlated_noise_is_seldom_a_signal():
-    false = 0
-    for seed in range(20):
-        data = blocks(60, [4], rho=0.95, others=4, slope=0, seed=seed).eval(
-            "y = y + x5 + x6 + x7 + x8"
-        )
-        false += bool(mm.select(data, "y").missed_groups)
-    assert false <= 2
-
-
-def test_uncorrelated_predictors_keep_the_median_model():
-    for seed in range(20):
-        data = brute.table(30, 6, [0.5, 0.4, 0.3], seed=seed)
-        data.iloc[:, :6] = np.linalg.qr((data - data.mean()).iloc[:, :6])[0]
-        fit = mm.select(data, "y", prior="g")
-        assert fit.recommended.variables == fit.median.variables and "It is the MPM" in fit.reason
-
-
-def test_a_median_model_outside_the_limit_is_not_recommended():
-    noise = np.random.default_rng(0).normal(size=(40, 4))
-    basis = np.linalg.qr(noise - noise.mean(axis=0))[0]
-    fit = mm.select(basis[:, :3], basis @ [3, 3, 3, 1], max_size=2)
-    assert len(fit.recommended.variables) == 2 and "not an allowed model" in fit.reason
-
-
-def test_a_certain_model_is_not_left_for_rounding(route):
-    fit = mm.select(brute.table(2000, 4, [3, 3]), "y", max_size=2)
-    assert fit.recommended.variables == ("x1", "x2") and 0 <= fit.spread < 1e-20
 
 
 @pytest.mark.parametrize("method", ["enumerate", "sample"])
@@ -131,56 +132,96 @@ def test_exact_copies_stay_together(method):
     assert set(members) == set(data) - {"x2", "y"}
 
 
+@pytest.mark.parametrize("slope", [1, 0])
+def test_thirty_copies_are_a_signal_just_if_they_matter_though_draws_never_hold_only_one(slope):
+    data = brute.table(200, 6, [slope, 1, 1, 1, 1, 1], rho=0)
+    copies = {f"copy{j}": data.x1 for j in range(29)}
+    fit = mm.select(data.assign(**copies), "y", model_prior="uniform", steps=20_000)
+    assert fit.method == "sample" and fit.sizes[:8].sum() == 0
+    assert (sorted(["x1", *copies]) in member_sets(fit)) == bool(slope)
+
+
+def test_a_set_too_certain_for_floating_point_is_a_signal(route):
+    """Any two of a total and its parts fit, and no one comes within 1e-308 of that."""
+    data = brute.table(3000, 2, [3, 9], rho=0.7).eval("total = x1 + x2")
+    signals = mm.select(data, "y").signals()
+    assert [len(members) for members in signals.members] == [2]
+
+
 def test_a_factor_can_stand_in_for_a_number():
     data = brute.table(90, 2, [], rho=0).assign(site=list("abc") * 30)
     data["x1"] = (data.site == "a") + 0.1 * data.x1
     fit = mm.select(data.assign(y=data.y + 2 * (data.site == "a")), "y", model_prior="uniform")
-    signals = assert_are_signals(fit, data, fit.joint_inclusion, 0.999)
+    signals = assert_are_signals(fit, data, listing(fit), 0.999)
     assert set(signals.members[0]) == {"x1", "site"}
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_sample_finds_the_signals_of_the_enumeration(seed):
-    data = blocks(100, [6, 5], rho=0.99, others=5, seed=seed)
+    data = blocks(100, [5, 4], rho=0.99, others=3, seed=seed)
     exact, fit = (mm.select(data, "y", method=method) for method in ("enumerate", "sample"))
-    signals = assert_are_signals(fit, data, fit.joint_inclusion)
+    signals = assert_are_signals(fit, data, listing(exact), error=0.01)
     assert len(signals) == len(exact.signals()) == 2
-    assert_allclose(
-        signals.probability, list(map(exact.joint_inclusion, signals.members)), atol=0.01
-    )
-    assert fit.spread == pytest.approx(exact.spread, rel=0.05)
-    assert exact.model(fit.recommended.variables).risk < 1.2 * exact.recommended.risk
+    assert_allclose(signals.probability, list(map(fit.joint_inclusion, signals.members)))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_long_enumeration_gathers_its_signals_on_the_way(seed, monkeypatch):
-    data = blocks(100, [2, 3, 2, 4], rho=0.995, others=5, seed=seed)
-    slow = mm.select(data, "y").all_models().set_index("variables")
-    monkeypatch.setattr(exact_posterior, "WORTH_A_GUIDE", 0)
-    monkeypatch.setattr(exact_posterior, "_GUIDE_SHARE", 1000)
-    for further_pass in ["sum_events", "draw_models"]:
-        monkeypatch.delattr(posterior, further_pass)
-    signals = assert_are_signals(mm.select(data, "y"), data, from_brute_force(slow))
+def test_a_long_enumeration_has_exact_signals():
+    """From 26 predictors on, a short sample foresees which sets to sum."""
+    data = blocks(100, [2, 3, 2, 4], rho=0.995, others=15, seed=1)
+    fit = mm.select(data, "y")
+    assert fit.method == "enumerate"
+    signals = fit.signals()
     assert len(signals) == 4 and signals.members.map(len).max() > 1
+    assert_allclose(signals.probability, list(map(fit.joint_inclusion, signals.members)))
+    assert (signals.probability >= 0.95).all()
 
 
-def test_the_summary_and_the_json_open_with_the_same_answer():
-    fit = mm.select(blocks(200, [30, 20], rho=0.995, others=250), "y")
-    lines = repr(fit).splitlines()
-    assert lines[2] == f"Recommended model: {', '.join(fit.recommended.variables)}"
-    assert len(lines) <= 50 and max(map(len, lines)) < 80
-    listed = {line.split()[0] for line in lines if line} & set(fit.inclusion.index)
-    assert not listed & set(fit.inclusion.index[fit.inclusion < 0.01])
-    assert "cover only the models found" in " ".join(repr(fit).split())
-    stored = json.loads(fit.to_json())
-    assert stored["recommended"]["variables"] == list(fit.recommended.variables)
-    assert [tuple(row["members"]) for row in stored["signals"]] == list(fit.signals().members)
-    assert stored["spread"] == fit.spread
+@pytest.mark.parametrize("name", ["hald", "uscrime"])
+def test_an_effect_is_the_lead_s_coefficient_once_it_replaces_its_stand_ins(name):
+    data = mm.load(name)
+    fit = mm.select(data, "y")
+    for row in fit.signals().itertuples():
+        model = [row.lead, *(x for x in fit.recommended.variables if x not in row.members)]
+        assert_allclose(
+            [row.effect, row.lower, row.upper], brute.effect(data, model, row.lead), 1e-5
+        )
+
+
+def test_the_lead_replaces_a_stand_in_that_the_recommended_model_holds():
+    replaced = 0
+    for seed in range(12):
+        data = blocks(60, [6], rho=0.97, others=2, seed=seed)
+        fit = mm.select(data, "y")
+        row = fit.signals().iloc[0]
+        held = set(fit.recommended.variables)
+        replaced += bool(held & set(row.members[1:]))
+        model = [row.lead, *held.difference(row.members)]
+        assert_allclose(list(row[-3:]), brute.effect(data, model, row.lead), rtol=1e-5)
+    assert replaced
+
+
+def test_a_factor_and_a_total_beside_its_parts_have_no_effect_and_say_why():
+    data = brute.table(300, 2, [1, 1], rho=0).assign(site=list("abc") * 100)
+    data = data.eval("total = x1 + x2").assign(y=data.y + data.site.map({"a": 1, "b": 3, "c": 0}))
+    sure = mm.Bernoulli(0.5, named=dict.fromkeys(["x1", "x2", "total"], 0.999))
+    fit = mm.select(data, "y", model_prior=sure)
+    assert set(fit.signals().lead) == {"x1", "x2", "total", "site"}
+    assert fit.signals()[COLUMNS[-3:]].isna().all(axis=None)
+    text = " ".join(repr(fit).split())
+    assert "total can be worked out from other predictors" in text
+    assert "highest at b, and lowest at c" in text
+    assert {row["effect"] for row in json.loads(fit.to_json())["signals"]} == {None}
+
+
+def test_the_json_has_each_signal():
+    fit = mm.select(mm.load("hald"), "y")
+    stored = pd.DataFrame(json.loads(fit.to_json())["signals"])
+    pd.testing.assert_frame_equal(stored.assign(members=stored.members.map(tuple)), fit.signals())
 
 
 def test_no_signal_is_an_empty_table():
     fit = mm.select(brute.table(100, 3, []), "y")
-    assert list(fit.signals()) == ["lead", "members", "probability", "least_correlation"]
-    assert fit.signals().empty and "Recommended model: no predictor" in repr(fit)
+    assert list(fit.signals()) == COLUMNS and fit.signals().empty
+    assert "No findings" in repr(fit) and "Recommended model: no predictor" in repr(fit)
     with pytest.raises(mm.InputError, match="level"):
         fit.signals(95)

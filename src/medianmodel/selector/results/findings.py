@@ -40,12 +40,14 @@ class Finding(NamedTuple):
     probability: float
     least_correlation: float
     effect: float
-    """NaN if there is no one number, and then a caveat says why."""
+    """NaN if there is no one number, and then `about_effect` says why."""
     lower: float
     upper: float
     name: Note
-    caveats: tuple[Note, ...]
-    """What a reader must know to read the effect, and what the data cannot settle."""
+    about_members: Note | None
+    """For a set, how its members are related, and what the data can say of them."""
+    about_effect: tuple[Note, ...]
+    """What a reader must know to read the effect."""
 
     def rounded(self) -> list[str]:
         """The effect and its limits as text, to two digits of the distance between them."""
@@ -81,10 +83,9 @@ def make_findings(
             terms[model] = Terms(problem, of_one_model(problem, model))
         effect, about_effect = _effect(named, model, lead, terms[model])
         members = tuple(named.free[j] for j in signal.members)
-        shown = None if math.isnan(effect[0]) else found.inclusion[lead]
-        caveats = (*_about_members(named, signal, shown), *about_effect)
         numbers = (signal.probability, signal.least_correlation, *effect)
-        described.append(Finding(members[0], members, *numbers, _name(named, signal), caveats))
+        words = (_name(named, signal), _about_members(named, signal), tuple(about_effect))
+        described.append(Finding(members[0], members, *numbers, *words))
     in_signals = {j for signal in signals for j in signal.members}
     likely = [j for j in np.flatnonzero(found.inclusion >= LIKELY) if j not in in_signals]
     likely.sort(key=lambda j: -found.inclusion[j].round(9))
@@ -160,37 +161,37 @@ def _name(named: NamedProblem, signal: Signal) -> Note:
     return name
 
 
-def _about_members(named: NamedProblem, signal: Signal, inclusion: float | None) -> list[Note]:
-    """What the data can say of a set's members. `inclusion` is the lead's, if it has an effect."""
-    count = len(signal.members)
-    if count == 1:
-        return []
-    lead = _names(named, signal.members[:1])
-    partner = _names(named, signal.members[1:]) if count == 2 else f"its {count - 1:,} stand-ins"
-    size = f"|r| {'=' if count == 2 else '≥'} {min(signal.least_correlation, 0.99):.2f}"
+def _about_members(named: NamedProblem, signal: Signal) -> Note | None:
+    lead, *others = signal.members
+    if not others:
+        return None
+    is_pair = len(others) == 1
+    partner = _names(named, others) if is_pair else f"its {len(others):,} stand-ins"
+    size = min(signal.least_correlation, 0.99)  # never rounded up to a perfect correlation
+    correlated = f" are correlated at {size:.2f} or more in size"
+    if is_pair:
+        first, second, *more = named.problem.columns[named.problem.columns_of(signal.members)]
+        correlated = f" are correlated at {size if more or first @ second > 0 else -size:.2f}"
     if signal.least_correlation >= EXACT_COPY:
         verdict = " are perfectly correlated, so the data cannot say which matters."
     elif signal.several >= 0.5:
-        verdict = f" are correlated ({size}), and more than one of them probably matters."
+        verdict = f"{correlated}, and more than one of them probably matters."
     else:
-        verdict = f" are correlated ({size}), and the data cannot settle which matters."
-    said = note(lead, " and ", partner, verdict)
-    if inclusion is None:
-        return [said]
-    chance = f", whose own probability is {inclusion:.2f}."
-    return [note(*said.parts, " The effect shown is that of ", lead, chance)]
+        verdict = f"{correlated}, and the data cannot settle which matters."
+    return note(_names(named, [lead]), " and ", partner, verdict)
 
 
 def _about_recommended(
     named: NamedProblem, found: Posterior, recommendation: Recommendation, signals: list[Signal]
 ) -> Note:
-    model, start, _ = recommendation
+    model, start, _, removed = recommendation
     parts: list[str | Names] = ["This is the median probability model"]
     if start != found.median:
         parts = ["Of the most probable models, this is the one that predicts best"]
-    if removed := [j for j in start if j not in model]:
-        kind = "a near-copy of another member" if len(removed) == 1 else "near-copies of others"
-        parts += [", less ", _names(named, removed, 5), f", {kind}"]
+    if removed:
+        kind = ", a near-copy of " if len(removed) == 1 else ", near-copies of "
+        originals = _names(named, sorted(set(removed.values())), 5)
+        parts += [", without ", _names(named, sorted(removed), 5), kind, originals]
     others = list(model)
     for signal in signals:
         held = [j for j in signal.members if j in model]

@@ -89,7 +89,7 @@ def reason(
         text = f"{test} The MPM fails that test, but none of the {rivals} does better."
     else:
         text = f"{test} So the rule leaves the MPM, and takes the least risk among the {rivals}."
-    if removed := len(recommendation.start) - len(recommendation.model):
+    if removed := len(recommendation.removed):
         text += f" It then removes {counted(removed, 'redundant predictor')} for which the model "
         text += "has a near-copy."
     if recommendation.model != found.median:

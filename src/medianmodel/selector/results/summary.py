@@ -1,6 +1,7 @@
 """A result's summary, for a terminal and for Jupyter: the findings first, and then one model."""
 
 import html
+import math
 import textwrap
 from decimal import Decimal
 
@@ -104,7 +105,7 @@ def _findings(fit: Choice) -> list[Block]:
     blocks: list[Block] = []
     if shown := signals[:MOST_FINDINGS]:
         blocks.append(pd.DataFrame(map(_finding_row, shown)))
-        blocks += [caveat.render(printable) for finding in shown for caveat in finding.caveats]
+        blocks += filter(None, (_caveats(fit, finding) for finding in shown))
     else:
         blocks.append(
             f"No findings: no {'free ' if fit.kept else ''}predictor, and no set of correlated "
@@ -116,6 +117,16 @@ def _findings(fit: Choice) -> list[Block]:
         each = [f"{printable(str(name))} ({chance:.2f})" for name, chance in likely.items()]
         blocks.append(f"Likely, but not certain: {listed(each, 10, str)}")
     return blocks
+
+
+def _caveats(fit: Choice, finding: Finding) -> str:
+    said = [note.render(printable) for note in finding.about_effect]
+    if finding.about_members:
+        if not math.isnan(finding.effect):
+            lead = f"{printable(finding.lead)}, whose own probability is"
+            said.insert(0, f"The effect shown is that of {lead} {fit.inclusion[finding.lead]:.2f}.")
+        said.insert(0, finding.about_members.render(printable))
+    return " ".join(said)
 
 
 def _finding_row(finding: Finding) -> dict[str, str]:

@@ -23,6 +23,8 @@ class Recommendation(NamedTuple):
     """The model before any near-copy was removed."""
     median_passes: bool
     """Whether the MPM is allowed, and has a risk within the spread."""
+    removed: dict[int, int]
+    """Each near-copy that was removed, and the member of `model` that is most like it."""
 
 
 def recommend(found: Posterior) -> Recommendation:
@@ -33,17 +35,21 @@ def recommend(found: Posterior) -> Recommendation:
     passes = problem.space.allows(median) and bool(rules.within_spread(risk, found.spread))
     if not passes and (chosen := least_risk(problem, [*found.best, median])) != median:
         start = without_idle(problem, chosen)
-    return Recommendation(_without_near_copies(found, start), start, passes)
+    stand_ins = StandIns(problem, np.array(start, np.int64))
+    model = _without_near_copies(found, start, stand_ins)
+    removed = {
+        j: model[stand_ins.correlations(j)[list(model)].argmax()] for j in start if j not in model
+    }
+    return Recommendation(model, start, passes, removed)
 
 
-def _without_near_copies(found: Posterior, start: Model) -> Model:
+def _without_near_copies(found: Posterior, start: Model, stand_ins: StandIns) -> Model:
     """Backward elimination among the members that have a near-copy in the model.
 
     One can go if the smaller model is allowed, has no smaller a Bayes factor, and has a risk within
     the spread or the first model's risk. The one that leaves the least risk goes first.
     """
     problem = found.problem
-    stand_ins = StandIns(problem, np.array(start, np.int64))
     stand_ins.prepare(list(start))
     most_risk = None
     model = start
