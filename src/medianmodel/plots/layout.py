@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedFormatter, MaxNLocator
 
-from medianmodel.phrases import name_parts, printable
+from medianmodel.phrases import name_parts, printable, significant
 from medianmodel.plots.style import literal, styled
 
 ROW_INCHES = 0.2
@@ -48,6 +48,13 @@ def wrapped(text: str, letters: int = 55) -> str:
     return literal("\n".join(map(str.rstrip, lines)))
 
 
+def number_axis(ax: Axes, label: str) -> None:
+    """Label the x axis, and write its numbers in full, with no exponent or offset to overlook."""
+    ax.xaxis.set_major_locator(MaxNLocator(6))
+    ax.xaxis.set_major_formatter(lambda value, _: significant(value, 8).replace("-", "−"))
+    ax.set_xlabel(wrapped(label))
+
+
 def name_rows(ax: Axes, names: Sequence[str], total: int = 0, letters: int = LINE_LETTERS) -> None:
     """Label the rows from the top, and say so if they are only some of a `total`.
 
@@ -80,22 +87,19 @@ def rows_height(ax: Axes) -> float:
 
 
 @styled
-def narrow(figure: Figure) -> None:
+def narrow(ax: Axes, figure: Figure) -> None:
     """Lay a figure out again for a phone, on which it can then be shown at its true size."""
     # The legend and the label of the x axis may each take another line.
-    height = figure.get_figheight() + 2 * LINE_INCHES
-    for ax in figure.axes:
-        ax.tick_params(labelsize=8.5)
-        if isinstance(labels := ax.yaxis.get_major_formatter(), _RowNames):
-            height -= rows_height(ax)
-            name_rows(ax, labels.names, letters=PHONE_LETTERS)
-            height += rows_height(ax)
-        if isinstance(ticks := ax.xaxis.get_major_locator(), MaxNLocator):
-            ticks.set_params(nbins=4 - len(figure.axes))
-        # `wrapped` escapes the dollar signs again.
-        words = ax.get_xlabel().replace("\n", " ").replace(r"\$", "$")
-        ax.set_xlabel(wrapped(words, 26 // len(figure.axes) + 2), size=9)
-        if legend := ax.get_legend():
-            keys = [text.get_text() for text in legend.get_texts()]
-            ax.legend(list(filter(None, legend.legend_handles)), keys, **ABOVE | {"ncols": 2})
-    figure.set_size_inches(PHONE_WIDTH, height)
+    height = figure.get_figheight() + 2 * LINE_INCHES - rows_height(ax)
+    ax.tick_params(labelsize=8.5)
+    if isinstance(labels := ax.yaxis.get_major_formatter(), _RowNames):
+        name_rows(ax, labels.names, letters=PHONE_LETTERS)
+    if isinstance(ticks := ax.xaxis.get_major_locator(), MaxNLocator):
+        ticks.set_params(nbins=3)
+    # `wrapped` escapes the dollar signs again.
+    words = ax.get_xlabel().replace("\n", " ").replace(r"\$", "$")
+    ax.set_xlabel(wrapped(words, 28), size=9)
+    if legend := ax.get_legend():
+        keys = [text.get_text() for text in legend.get_texts()]
+        ax.legend(list(filter(None, legend.legend_handles)), keys, **ABOVE | {"ncols": 2})
+    figure.set_size_inches(PHONE_WIDTH, height + rows_height(ax))

@@ -14,7 +14,7 @@ from medianmodel.selector.results.selection import Selection
 from medianmodel.selector.search.exact.planning import plan_enumeration
 from medianmodel.selector.select import select
 
-DESIGN_OPTIONS = {"formula", "drop", "categorical", "missing", "weights", "heredity"}
+SELECT_ONLY = {"response", "method", "steps", "start"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +25,6 @@ class Analysis:
     design: DesignMatrix
     fitted: Floats  # by the average of all the models
     residuals: Floats  # scaled to a row of the mean weight, so that they share one variance
-
-    @property
-    def noise(self) -> float:
-        """The average's mean squared residual, against which a risk is large or small."""
-        return float(np.mean(self.residuals**2))
 
 
 def enumeration_cost(
@@ -45,9 +40,9 @@ def enumeration_cost(
 
 
 def analyse(table: pd.DataFrame, **options: Any) -> Analysis:
-    """Run `select(table, **options)`, and find the average's residuals."""
+    """Run `select(table, **options)`, and find the model average's residuals."""
     fit = select(table, **options)
-    shared = Options(**{name: options[name] for name in DESIGN_OPTIONS & options.keys()})
+    shared = Options(**{name: options[name] for name in options.keys() - SELECT_ONLY})
     design = read_design(table, options.get("response"), shared)
     means = fit.coefficients["mean"]
     # A column that the kept ones absorb has no coefficient.

@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 from medianmodel.phrases import code, counted
 from medianmodel.report.analysis import Analysis
-from medianmodel.report.sensitivity import fragile
+from medianmodel.report.sensitivity import CHOSEN, Fate
 from medianmodel.report.wording import bullets, markdown, names, number, percent, rounded
 from medianmodel.selector.results.findings import Finding
 from medianmodel.selector.results.selection import Selection
@@ -17,26 +16,23 @@ def headline(fit: Selection) -> str:
     """How many findings there are, and whether a warning follows."""
     count = len(fit.findings.signals)
     said = (
-        "**There is no finding.** No predictor, and no group of similar ones, is 95% certain to "
+        "**There is no finding.** No predictor, and no set of correlated ones, is 95% certain to "
         "matter. That does not show that none does."
     )
     if count:
-        each = "each " if count > 1 else ""
-        said = f"**{counted(count, 'finding')}, {each}at least 95% certain.**"
+        said = f"**{counted(count, 'finding')}, at least 95% certain.**"
     if len(fit.kept) == len(fit.inclusion):
         said = "**Every predictor was kept in the model**, so none is judged."
-    if not all(note.minor for note in fit.remarks):
-        said += " Read the note below too, since it could change the answer."
+    if warnings(fit):
+        said += " See also the warning below."
     return said
 
 
 def findings(analysis: Analysis) -> str:
     """A list of the findings, each with its direction and size."""
     return bullets(
-        [
-            f"**{markdown(finding.name)}**: {_effect(analysis, finding)}"
-            for finding in analysis.fit.findings.signals
-        ]
+        f"**{markdown(finding.name)}**: {_effect(analysis, finding)}"
+        for finding in analysis.fit.findings.signals
     )
 
 
@@ -45,51 +41,49 @@ def _effect(analysis: Analysis, finding: Finding) -> str:
     needs = analysis.design.needs
     lead = finding.lead
     response = code(fit.response)
-    # What an interaction or a power is made of, with any numbers before any factors.
-    parts = [name for name in needs.get(lead, ()) if not needs[name]]
-    parts.sort(key=fit.baselines.__contains__)
-    if math.isnan(finding.effect) and lead in fit.baselines:
+    has_effect = not math.isnan(finding.effect)
+    # An interaction or a power has lower terms. Any factor is put last.
+    if lower := sorted(needs.get(lead, ()), key=fit.baselines.__contains__):
+        parts = [name for name in lower if not needs[name]]
+        if has_effect and len(lower) == len(parts) == 2:
+            slope = f"the slope of {code(fit.columns[lower[0]][0])} is"
+            return _change(analysis, finding, lower[1], slope, "more positive", "more negative")
+        return f"the effect of {code(parts[0])} changes with {names(parts[1:] or parts)}."
+    if has_effect:
+        varies = any(lead in needs.get(name, ()) for name in fit.recommended.variables)
+        subject = f"{response} is on average" if varies else f"{response} is"
+        return _change(analysis, finding, lead, subject, "higher", "lower")
+    if lead in fit.baselines:
         means = fit.coefficients["mean"][list(fit.columns[lead])]
         levels = {fit.baselines[lead]: 0} | {_level(lead, c): x for c, x in means.items()}
         lowest, *_, highest = map(code, sorted(levels, key=levels.__getitem__))
         return f"{response} is highest where {code(lead)} is {highest}, and lowest for {lowest}."
-    if len(parts) == 2 == len(needs[lead]) and not math.isnan(finding.effect):
-        return _change(
-            analysis, finding, f"the effect of {code(fit.columns[parts[0]][0])}", parts[1]
-        )
-    if len(parts) > 1:
-        return f"the effects of {names(parts)} depend on each other."
-    if parts:
-        return f"the effect of {names(parts)} is not the same throughout the data."
-    if math.isnan(finding.effect):
-        return " ".join(map(markdown, finding.caveats))
-    if any(lead in needs.get(name, ()) for name in fit.recommended.variables):
-        return _change(analysis, finding, f"the effect varies, but on average {response}", lead)
-    return _change(analysis, finding, response, lead)
+    return markdown(finding.caveats[-1])
 
 
-def _change(analysis: Analysis, finding: Finding, subject: str, predictor: str) -> str:
-    """How the `subject` changes with a predictor of one column, by the finding's effect."""
+def _change(
+    analysis: Analysis, finding: Finding, predictor: str, subject: str, up: str, down: str
+) -> str:
+    """How far the `subject` goes `up` or `down` with a predictor of one column."""
     fit = analysis.fit
     (column,) = fit.columns[predictor]
-    # One unit can be far more than a column's whole range, as for an absorbance.
     values = analysis.design.X[:, analysis.design.columns.index(column)]
+    # One unit can be far more than a column's whole range, as for an absorbance. So the step is
+    # the largest power of ten within the range, allowing for rounding.
     step = 10.0 ** math.floor(math.log10(1.001 * np.ptp(values)))
-    cause = f"for each {number(step)} more of {code(column)}"
+    change = f"higher by {number(step)}"
     if predictor in fit.baselines:
-        level = code(_level(predictor, column))
-        cause = (
-            f"where {code(predictor)} is {level} than where it is {code(fit.baselines[predictor])}"
-        )
+        change = f"{code(_level(predictor, column))} and not {code(fit.baselines[predictor])}"
     elif np.isin(values, (0, 1)).all():
-        cause = f"where {code(column)} is 1 than where it is 0"
-    word = "higher" if finding.effect > 0 else "lower"
-    signed = (
-        step * np.sign(finding.effect) * np.array([finding.lower, finding.effect, finding.upper])
+        change = "1 and not 0"
+    sizes = np.array([finding.lower, finding.effect, finding.upper])
+    sizes = np.sort(math.copysign(step, finding.effect) * sizes)
+    least, size, most = (rounded(value, np.ptp(sizes) / 2) for value in sizes)
+    said = (
+        f"where {code(predictor)} is {change}, {subject} {up if finding.effect > 0 else down} by "
+        f"{size} (95% limits {least} to {most})."
     )
-    least, size, most = (rounded(value, np.ptp(signed) / 2) for value in sorted(signed))
-    said = f"{subject} is {size} {word} {cause} (95% limits {least} to {most})."
-    return said if min(signed) > 0 else f"{said} The limits include 0, so the direction is unclear."
+    return said if sizes[0] > 0 else f"{said} The limits include 0, so the direction is unclear."
 
 
 def _level(factor: str, column: object) -> str:
@@ -97,40 +91,41 @@ def _level(factor: str, column: object) -> str:
     return str(column)[len(factor) + 1 : -1]
 
 
-def doubts(fit: Selection, fates: pd.DataFrame) -> str:
-    """A list of what the data cannot settle. `fates` is the table of `sensitivity.survival`."""
-    said = [
-        markdown(note)
-        for finding in fit.findings.signals
-        for note in finding.caveats[: len(finding.members) > 1]
-    ]
+def doubts(fit: Selection, fates: list[Fate]) -> str:
+    """A list of what the data cannot settle."""
+    # A set's first caveat is about its members.
+    sets = [finding for finding in fit.findings.signals if len(finding.members) > 1]
+    said = [markdown(finding.caveats[0]) for finding in sets]
     if likely := [f"{code(name)} ({percent(p)})" for name, p in fit.findings.likely.items()]:
         said.append(f"Likely to matter, but not certain: {names(likely, show=str)}.")
-    if unsure := fragile(fates):
+    if fragile := [
+        name
+        for name, _, verdicts in fates
+        if verdicts[CHOSEN] == "stands" and "falls" in verdicts.values()
+    ]:
         said.append(
-            f"Under other starting assumptions (priors), {names(unsure, show=markdown)} would "
-            "not count as a finding."
+            f"Under some other starting assumptions (priors), {names(fragile, show=markdown)} "
+            "would not count as a finding."
         )
     if fit.kept:
-        said.append(
-            f"The analysis always allows for {names(fit.kept)}, and passes no judgement on that."
-        )
+        said.append(f"Kept in every model, and so adjusted for but not judged: {names(fit.kept)}.")
     said.append(
-        "An effect compares rows that are alike in the model's other predictors. It need not be a "
-        "cause. A predictor that is not a finding may still matter."
-    )
-    said.append(
-        "The rows must be independent. With repeated measurements of the same people or places, "
-        "or a series in time, all of this is too sure."
+        "An effect compares rows that are alike in the model's other predictors, and need not be "
+        "a cause. A predictor that is not a finding may still matter."
     )
     return bullets(said)
+
+
+def warnings(fit: Selection) -> str:
+    """The notes that could change a finding, each as a quotation."""
+    return "\n\n".join(f"> **Warning.** {markdown(note)}" for note in fit.remarks if not note.minor)
 
 
 def equation(analysis: Analysis) -> str:
     """The recommended model, which of its members are not findings, and what it costs."""
     fit = analysis.fit
     # A perfect fit has no noise, and rounding must not then look like a large share of it.
-    noise = max(analysis.noise, 1e-12 * float(analysis.design.y.var()))
+    noise = max(np.mean(analysis.residuals**2), 1e-12 * analysis.design.y.var())
     share = (fit.recommended.risk or 0.0) / noise
     cost = "under 0.1" if share < 0.001 else f"about {number(100 * share, 2)}"
     return (

@@ -20,7 +20,7 @@ from medianmodel.plots.layout import narrow
 from medianmodel.plots.style import styled
 from medianmodel.report import answer, figures, prose, sensitivity, tables
 from medianmodel.report.analysis import analyse, enumeration_cost
-from medianmodel.report.wording import bullets, escaped, markdown
+from medianmodel.report.wording import escaped
 from medianmodel.selector.search.exact.planning import QUICK
 
 # The work of 26 predictors. A report needs more passes over the models, and shows two decimals.
@@ -29,7 +29,6 @@ LONGEST_WORD = 22  # in a name; a phone has no room for more beside a table's nu
 # In LaTeX, a longer name takes a line of its own, and a longer table is cut in pages.
 LATEX_LETTERS = 16
 LATEX_LINES = 50
-SHORT_TABLE = 12  # rows, which are not parted in print
 SPARED = "The models were sampled to save time. For exact results, add `--method enumerate`."
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
@@ -53,40 +52,33 @@ def html_report(table: pd.DataFrame, source: str, **options: Any) -> str:
     analysis = analyse(table, **options)
     fit = analysis.fit
     varied = sensitivity.vary_priors(fit, table, **options)
-    fates = sensitivity.survival(varied)
+    fates = sensitivity.fates(varied)
+    folder = files("medianmodel.report")
     with mpl.rc_context(), warnings.catch_warnings():
         figures.leave_text_to_the_browser()
-        pictures = {
-            "findings_figure": _figure(figures.findings(analysis)),
-            "order_figure": _figure(figures.in_column_order(fit)),
-            "coefficients_figure": _figure(figures.coefficients(fit)),
-            "priors_figure": _figure(figures.priors(fates)),
-            "residuals_figure": _figure(figures.residuals(analysis)),
-        }
-    notes = [f"> **Take note.** {markdown(note)}" for note in fit.remarks if not note.minor]
-    minor_notes = [markdown(note) for note in fit.remarks if note.minor]
-    folder = files("medianmodel.report")
-    return Template((folder / "template.html").read_text("utf-8")).substitute(
-        pictures,
-        style=(folder / "style.css").read_text("utf-8"),
-        response=html.escape(fit.response),
-        version=version("medianmodel"),
-        data=_blocks(prose.about_the_data(fit, source)),
-        headline=_blocks(answer.headline(fit)),
-        findings=_blocks(answer.findings(analysis)),
-        notes=_blocks(*notes),
-        doubts=_blocks(answer.doubts(fit, fates)),
-        equation=_blocks(answer.equation(analysis)),
-        recommended_table=_table(tables.recommended(fit), "recommended", with_latex=True),
-        coefficients_table=_table(tables.coefficients(fit), "coefficients", with_latex=True),
-        stability=_blocks(sensitivity.stability(varied, fates)),
-        changes_table=_table(tables.changes(varied), "changes"),
-        reason=_blocks(escaped(fit.reason)),
-        models_table=_table(tables.models(fit), "models"),
-        method=_blocks(prose.about_the_predictors(fit), prose.about_the_method(fit), *method),
-        minor_notes=_blocks(bullets(minor_notes)),
-        members_table=_table(tables.members(fit), "signals") or _blocks("There are none."),
-    )
+        return Template((folder / "template.html").read_text("utf-8")).substitute(
+            style=(folder / "style.css").read_text("utf-8"),
+            response=html.escape(fit.response),
+            version=version("medianmodel"),
+            data=_blocks(prose.about_the_data(fit, source)),
+            headline=_blocks(answer.headline(fit)),
+            findings_figure=_figure(figures.findings(analysis)),
+            findings=_blocks(answer.findings(analysis)),
+            doubts=_blocks(answer.doubts(fit, fates)),
+            warnings=_blocks(answer.warnings(fit)),
+            equation=_blocks(answer.equation(analysis)),
+            recommended_table=_table(tables.recommended(fit), "recommended", with_latex=True),
+            predictors_figure=_figure(figures.predictors(fit)),
+            coefficients_table=_table(tables.coefficients(fit), "coefficients", with_latex=True),
+            stability=_blocks(sensitivity.stability(varied, fates)),
+            priors_figure=_figure(figures.priors(fates)) if fates else "",
+            changes_table=_table(tables.changes(varied), "changes"),
+            residuals_figure=_figure(figures.residuals(analysis)),
+            reason=_blocks(escaped(fit.reason)),
+            models_table=_table(tables.models(fit), "models"),
+            method=_blocks(prose.small_print(fit), *method),
+            members_table=_table(tables.members(fit), "signals"),
+        )
 
 
 def _blocks(*paragraphs: str) -> str:
@@ -101,27 +93,21 @@ def _settings(options: dict[str, Any]) -> str:
 
 
 def _table(table: tables.Table, name: str, with_latex: bool = False) -> str:
-    """A table, over links that hold its CSV file and any LaTeX, which can also be copied."""
+    """A table, over links that hold its CSV file and any LaTeX."""
     if table.cells.empty:
-        return ""
+        return "<p>There are none.</p>"
     cells = table.cells.map(MARKDOWN.renderInline)
     body = cells.to_html(index=False, escape=False, border=0, justify="unset")
     # With a byte-order mark, Excel reads the file as Unicode.
     csv = "\ufeff" + exports.csv(table.export)
     links = f'<a download="{name}.csv" href="{_url("text/csv", csv)}">CSV</a>'
-    source = ""
     if with_latex:
-        latex = _latex(table)
-        links += ", or these rows as "
-        links += f'<a download="{name}.tex" href="{_url("text/x-tex", latex)}">LaTeX</a>'
-        source = (
-            f"<details><summary>Show the LaTeX</summary><pre>{html.escape(latex)}</pre></details>"
-        )
-    length = "short" if len(cells) <= SHORT_TABLE else "long"
+        address = _url("text/x-tex", _latex(table))
+        links += f', or these rows as <a download="{name}.tex" href="{address}">LaTeX</a>'
     return (
-        f'<figure class="table {length}" id="{name}">'
+        f'<figure class="table" id="{name}">'
         f"<figcaption>{MARKDOWN.renderInline(table.caption)}</figcaption><div>{body}</div></figure>"
-        f'<div class="downloads"><p>Save the full table as {links}.</p>{source}</div>'
+        f'<p class="downloads">Save the full table as {links}.</p>'
     )
 
 
@@ -144,14 +130,12 @@ def _latex(table: tables.Table) -> str:
 
 
 @styled
-def _figure(picture: figures.Picture | None) -> str:
+def _figure(picture: figures.Picture) -> str:
     """On a phone it is drawn again, narrower. A box that is ticked by a tap then enlarges it."""
-    if picture is None:
-        return ""
     figure = picture.drawing.get_figure(root=True)
     assert figure is not None
     wide = _svg_url(figure)
-    narrow(figure)
+    narrow(picture.drawing, figure)
     for_phones = _svg_url(figure)
     plt.close(figure)
     return (

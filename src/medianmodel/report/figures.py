@@ -6,26 +6,22 @@ from typing import NamedTuple
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
-from scipy.special import ndtri
 
-from medianmodel.arrays import Ints
 from medianmodel.phrases import code
-from medianmodel.plots.layout import ABOVE, name_rows, rows_height, wrapped
-from medianmodel.plots.style import BLUE, GREY, INK, SKY, VERMILION, WIDTH, styled
+from medianmodel.plots.layout import ABOVE, name_rows, number_axis, rows_height, wrapped
+from medianmodel.plots.style import BLUE, GREEN, GREY, INK, SKY, VERMILION, WIDTH, styled
 from medianmodel.report.analysis import Analysis
-from medianmodel.report.wording import number, percent
+from medianmodel.report.sensitivity import Fate
+from medianmodel.report.wording import percent
 from medianmodel.selector.results.findings import Finding
 from medianmodel.selector.results.plots import MOST_NAMES
 from medianmodel.selector.results.selection import Selection
 
 MOST_FINDINGS = 12  # in the opening picture, which must fit a phone's first screen
 MOST_COMPARED = 20  # findings, under the other priors
-MOST_KEYED = 6  # findings, each in a colour of its own
 MOST_POINTS = 600  # more would add to the file and not to the picture
 EXTREME_POINTS = 20  # in each tail, which are all drawn
 SHADES = {"under 50%": "#F4F8FB", "50% to 75%": "#CBE5F5", "75% to 95%": SKY, "95% or more": BLUE}
@@ -68,9 +64,7 @@ def findings(analysis: Analysis) -> Picture:
     ax.set_xticks([0, 0.5, 0.95], ["0", "50%", "95%"])
     name_rows(ax, [bar[0] for bar in bars] or ["none"])
     figure.set_figheight(0.55 + 1.15 * rows_height(ax))
-    caption = (
-        "A finding reaches the dashed line. Grey bars are the likeliest of the other predictors."
-    )
+    caption = "A finding reaches the dashed line. The likeliest other predictors are in grey."
     if len(found) > MOST_FINDINGS:
         caption += f" Only the first {MOST_FINDINGS} findings are drawn."
     return Picture(ax, caption, "A bar for the probability of each finding, with its direction.")
@@ -81,18 +75,20 @@ def _direction(analysis: Analysis, finding: Finding) -> tuple[str, str]:
     fit = analysis.fit
     response = wrapped(fit.response) if len(fit.response) <= 12 else "response"
     if analysis.design.needs.get(finding.lead):
-        return INK, "changes another effect"
+        return GREEN, "changes another effect"
     if finding.lead in fit.baselines:
-        return INK, "its groups differ"
+        return GREEN, "its categories differ"
     if finding.lower > 0:
         return BLUE, f"▲ goes with higher {response}"
     if finding.upper < 0:
         return VERMILION, f"▼ goes with lower {response}"
-    return INK, "no single direction"
+    return GREEN, "no single direction"
 
 
-def coefficients(fit: Selection) -> Picture:
-    """The model average's coefficients beside the recommended model's."""
+def predictors(fit: Selection) -> Picture:
+    """The coefficients or, if there are too many to name, the inclusion probabilities in order."""
+    if len(fit.inclusion) > MOST_NAMES:
+        return _in_column_order(fit)
     caption = (
         f"Coefficients on a common scale: the change in {code(fit.response)} for one standard "
         "deviation (SD) of each column. Grey bands are the model average's 95% credible limits, "
@@ -104,14 +100,9 @@ def coefficients(fit: Selection) -> Picture:
 
 
 @styled
-def in_column_order(fit: Selection) -> Picture | None:
-    """Every inclusion probability, in order, as suits markers along a genome or a spectrum.
-
-    There is none for a table so narrow that the other figures name every predictor.
-    """
+def _in_column_order(fit: Selection) -> Picture:
+    """Neighbours stay side by side, as suits markers along a genome or a spectrum."""
     inclusion = fit.inclusion
-    if len(inclusion) <= MOST_NAMES:
-        return None
     columns = inclusion.index
     ax = plt.subplots(figsize=(WIDTH, 3.2))[1]
     # One line for all the columns, since a mark for each could add megabytes.
@@ -128,72 +119,52 @@ def in_column_order(fit: Selection) -> Picture | None:
         ax.legend(**ABOVE | {"ncols": 2})
     caption = (
         "Every predictor's inclusion probability, in the table's order. Coloured marks are the "
-        f"members of the findings, up to the first {MOST_KEYED}. A finding with many members "
+        "members of the findings, up to the first six. A finding with many members "
         "shares its probability among them, so each can lie low."
     )
     return Picture(ax, caption, "Inclusion probabilities along the table's columns.")
 
 
 @styled
-def priors(fates: pd.DataFrame) -> Picture | None:
-    """The table of `sensitivity.survival` as a heat map, unless it is empty."""
-    if fates.empty:
-        return None
-    columns = fates["prior"].unique()
-    found = [name.render(str) for name in fates["finding"][:: len(columns)]]
-    chances, verdicts = (
-        fates[column].to_numpy().reshape(len(found), -1)[:MOST_COMPARED]
-        for column in ("probability", "verdict")
-    )
+def priors(fates: list[Fate]) -> Picture:
+    """A heat map of the findings under each prior. There must be at least one."""
+    shown = fates[:MOST_COMPARED]
+    columns = list(fates[0].verdicts)
     figure, ax = plt.subplots()
-    shades = np.digitize(chances, [0.5, 0.75, 0.95])
-    edges = (np.arange(count + 1) - 0.5 for count in chances.shape[::-1])
+    shades = np.digitize([fate.probabilities for fate in shown], [0.5, 0.75, 0.95])
+    edges = (np.arange(count + 1) - 0.5 for count in shades.shape[::-1])
     colours = ListedColormap(list(SHADES.values()))
     ax.pcolormesh(*edges, shades, cmap=colours, vmin=0, vmax=3, edgecolor="white", lw=0.5)
-    for (row, column), chance in np.ndenumerate(chances):
-        words = f"{percent(chance)[:-1]}\n{VERDICTS[verdicts[row, column]]}"
-        colour = "white" if chance >= 0.95 else INK
-        ax.text(column, row, words, ha="center", va="center", size=8, color=colour)
+    for row, (_, chances, verdicts) in enumerate(shown):
+        for column, chance in enumerate(chances):
+            words = f"{percent(chance).rstrip('%')}\n{VERDICTS[verdicts[columns[column]]]}"
+            colour = "white" if chance >= 0.95 else INK
+            ax.text(column, row, words, ha="center", va="center", size=8, color=colour)
     ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor")
     ax.legend(handles=[Patch(color=colour, label=key) for key, colour in SHADES.items()], **ABOVE)
-    name_rows(ax, found[:MOST_COMPARED], len(found))
-    figure.set_figheight(1.6 + 0.15 * len(chances) + rows_height(ax))
+    name_rows(ax, [fate.name.render(str) for fate in shown], len(fates))
+    figure.set_figheight(1.6 + 0.15 * len(shown) + rows_height(ax))
     caption = (
-        "Each finding's probability under each prior, in percent. Under that prior it stands (✓), "
-        "is a finding only together with other predictors (≈), or is no finding (✗)."
+        "Each finding's probability under each prior, as a percentage. Under that prior it stands "
+        "(✓), is a finding only together with other predictors (≈), or is no finding (✗)."
     )
     return Picture(ax, caption, "A grid with a row for each finding and a column for each prior.")
 
 
 @styled
 def residuals(analysis: Analysis) -> Picture:
-    """The average's residuals, against its fitted values and against normal quantiles."""
-    n = len(analysis.residuals)
-    ranks = _plotted_ranks(n)
-    rows = np.argsort(analysis.residuals)[ranks]
-    shown = analysis.residuals[rows]
-    quantiles = ndtri((ranks + 0.5) / n)
-    _, (left, right) = plt.subplots(1, 2, figsize=(WIDTH, 2.8), sharey=True, width_ratios=[3, 2])
-    left.axhline(0, color=GREY, lw=0.8)
-    left.plot(analysis.fitted[rows], shown, ".", alpha=0.6)
-    left.set(xlabel="The average's fitted value", ylabel="Residual")
-    right.plot(quantiles, quantiles * np.sqrt(analysis.noise), color=GREY, lw=0.8)
-    right.plot(quantiles, shown, ".", alpha=0.6)
-    right.set(xlabel="Normal quantile")
-    left.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    for axis in (left.xaxis, left.yaxis):
-        axis.set_major_formatter(lambda value, _: number(value, 9))
-    kind = "Residuals" if analysis.design.weights is None else "Weighted residuals"
-    which = "every row" if len(rows) == n else f"{len(rows):,} rows, the most extreme among them"
+    """The model average's residuals, against its fitted values."""
+    order = np.argsort(analysis.residuals)
+    # Both tails are whole, since a lone point is what the reader is looking for.
+    spaced = order[:: 1 + len(order) // MOST_POINTS]
+    rows = np.unique([*order[:EXTREME_POINTS], *spaced, *order[-EXTREME_POINTS:]])
+    ax = plt.subplots(figsize=(WIDTH, 2.8))[1]
+    ax.axhline(0, color=GREY, lw=0.8)
+    ax.plot(analysis.fitted[rows], analysis.residuals[rows], ".", alpha=0.6)
+    ax.set(ylabel="Weighted residual" if analysis.fit.weighted else "Residual")
+    number_axis(ax, "The model average's fitted value")
     caption = (
-        f"{kind} for {which}. If the model suits the data, they form a level band on the left, "
-        "and follow the line on the right."
+        f"Residuals for {len(rows):,} of the {len(order):,} rows, the most extreme among them. If "
+        "a linear model suits the data, they form a level band."
     )
-    return Picture(left, caption, "Residuals against fitted values, and against normal quantiles.")
-
-
-def _plotted_ranks(n: int) -> Ints:
-    """Evenly spaced, with both tails whole: a lone point is what the reader is looking for."""
-    tail = np.arange(min(EXTREME_POINTS, n))
-    even = np.linspace(0, n - 1, min(n, MOST_POINTS)).round().astype(np.int64)
-    return np.unique(np.concatenate([tail, even, n - 1 - tail]))
+    return Picture(ax, caption, "Residuals against fitted values.")

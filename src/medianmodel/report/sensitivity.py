@@ -1,14 +1,13 @@
 """Sensitivity analysis: whether the findings and the recommended model survive other priors."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from medianmodel.notes import Note
 from medianmodel.priors.coefficients import PRIORS, as_prior
-from medianmodel.report.wording import bullets, escaped, markdown, names, number
+from medianmodel.report.wording import bullets, markdown, names, number
 from medianmodel.selector.results.selection import Selection
 from medianmodel.selector.select import select
 
@@ -18,6 +17,18 @@ Fits = Mapping[str, Selection]
 CHOSEN = "as chosen"
 # The most models of plain columns that are enumerated again for each prior.
 MOST_REPEATED = 2**24
+
+
+class Fate(NamedTuple):
+    """How one finding fares under each prior.
+
+    It "stands" if its members, or some of them, form a signal under that prior. It "shifts" if
+    they do so only together with other predictors, and otherwise it "falls".
+    """
+
+    name: Note
+    probabilities: list[float]  # that at least one member belongs
+    verdicts: dict[str, str]  # by prior
 
 
 def vary_priors(fit: Selection, data: Any, **options: Any) -> dict[str, Selection]:
@@ -43,28 +54,19 @@ def vary_priors(fit: Selection, data: Any, **options: Any) -> dict[str, Selectio
     return fits
 
 
-def survival(fits: Fits) -> pd.DataFrame:
-    """How each finding fares under each prior.
-
-    The first fit's findings come first. Any that only another prior makes follow them.
-
-    Returns:
-        A row for each `finding` and `prior`, with the `probability` that at least one of the
-        finding's members belongs, and a `verdict`. The finding "stands" if its members, or some
-        of them, form a signal under that prior. It "shifts" if they do so only together with
-        other predictors, and otherwise it "falls".
-    """
-    sets: dict[Note, set[str]] = {}
-    for fit in fits.values():
-        for finding in fit.findings.signals:
-            if all(map(set(finding.members).isdisjoint, sets.values())):
-                sets[finding.name] = set(finding.members)
-    rows = [
-        (name, prior, fit.joint_inclusion(list(members)), _verdict(members, fit))
-        for name, members in sets.items()
-        for prior, fit in fits.items()
-    ]
-    return pd.DataFrame(rows, columns=["finding", "prior", "probability", "verdict"])
+def fates(fits: Fits) -> list[Fate]:
+    """Those of the first fit's findings, and then of any finding that only another prior makes."""
+    found = []
+    seen: set[str] = set()
+    for source in fits.values():
+        for finding in source.findings.signals:
+            members = finding.members
+            if seen.isdisjoint(members):
+                seen.update(members)
+                probabilities = [fit.joint_inclusion(members) for fit in fits.values()]
+                verdicts = {prior: _verdict(set(members), fit) for prior, fit in fits.items()}
+                found.append(Fate(finding.name, probabilities, verdicts))
+    return found
 
 
 def _verdict(members: set[str], fit: Selection) -> str:
@@ -74,38 +76,34 @@ def _verdict(members: set[str], fit: Selection) -> str:
     return "falls" if all(map(members.isdisjoint, signals)) else "shifts"
 
 
-def stability(fits: Fits, fates: pd.DataFrame) -> str:
-    """The verdicts of `survival` in words. Findings that fare alike share a sentence."""
+def stability(fits: Fits, found: list[Fate]) -> str:
+    """The `fates` as a list, in which findings that fare alike share a sentence."""
     alike: dict[str, list[Note]] = {}
-    for name in fates["finding"].unique():
-        verdicts = fates[fates["finding"].isin([name])].set_index("prior")["verdict"]
-        alike.setdefault(_fate(verdicts), []).append(name)
-    said = [f"{names(found, show=markdown)}: {fate}." for fate, found in alike.items()]
-    text = bullets(said) or f"There is no finding under any of these {len(fits)} choices of prior."
+    for fate in found:
+        alike.setdefault(_in_words(fate.verdicts), []).append(fate.name)
+    text = bullets(f"{names(some, show=markdown)}: {words}." for words, some in alike.items())
     if errors := [fit.inclusion_error.max() for fit in fits.values() if fit.method == "sample"]:
         text += (
             "\n\nTo save time, each other prior had only a short run of the sampler. A difference "
-            f"of up to about {number(min(300 * max(errors), 100), 1)} percentage points may be "
+            f"in probability of up to about {number(min(300 * max(errors), 100), 1)}% may be "
             "chance, and so may a change of members or of model."
         )
-    return text
+    return text if found else "None of the priors that were tried gives a finding."
 
 
-def _fate(verdicts: "pd.Series[str]") -> str:
-    def under(*kinds: str) -> str:
-        return names(list(verdicts.index[verdicts.isin(kinds)]), show=escaped)
+def _in_words(verdicts: dict[str, str]) -> str:
+    def under(wanted: str) -> str:
+        return names([prior for prior in verdicts if verdicts[prior] == wanted], show=str)
 
     if verdicts[CHOSEN] != "stands":
         return f"not a finding of this report, but would be one under {under('stands')}"
     exceptions = {
-        "falls": f"no longer a finding under {under('falls')}",
-        "shifts": f"a finding only together with other predictors under {under('shifts')}",
+        "falls": "no longer a finding",
+        "shifts": "a finding only together with other predictors",
     }
-    said = [words for verdict, words in exceptions.items() if verdict in verdicts.array]
+    said = [
+        f"{words} under {under(verdict)}"
+        for verdict, words in exceptions.items()
+        if verdict in verdicts.values()
+    ]
     return "; ".join(said) or "a finding under every prior tried"
-
-
-def fragile(fates: pd.DataFrame) -> list[Note]:
-    """The names of the first fit's findings that fall under some other prior."""
-    found = fates.loc[(fates["prior"] == CHOSEN) & (fates["verdict"] == "stands"), "finding"]
-    return list(found[found.isin(fates.loc[fates["verdict"] == "falls", "finding"])])

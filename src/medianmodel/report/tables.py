@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from medianmodel.phrases import code
-from medianmodel.report.sensitivity import Fits
+from medianmodel.report.sensitivity import CHOSEN, Fits
 from medianmodel.report.wording import markdown, names, number, percent, rounded
 from medianmodel.selector.results.plots import coefficient_rows, leading
 from medianmodel.selector.results.selection import Selection
@@ -27,24 +27,22 @@ class Table(NamedTuple):
 
 def recommended(fit: Selection) -> Table:
     """The recommended model's coefficients, with their limits and which of them are findings."""
-    every = fit.recommended.coefficient_table()
     roles = dict.fromkeys(fit.kept, "kept")
     for finding in fit.findings.signals:
-        roles |= dict.fromkeys(
-            finding.members, "yes" if len(finding.members) == 1 else "in a group"
-        )
+        roles |= dict.fromkeys(finding.members, "part of one" if finding.members[1:] else "yes")
     by_row = {
         row: roles.get(name, "no")
-        for name in fit.recommended.variables
-        for row in coefficient_rows(fit, [name])
+        for name, columns in fit.columns.items()
+        for row in (name, *columns)
     }
     caption = (
         f"The recommended model for {code(fit.response)}, per unit of each predictor, with 95% "
         "credible limits. They suppose that this model is right, and so are too narrow for a "
         "predictor that is not a finding."
     )
-    headers = {"mean": "Coefficient", "lower": "Lower", "upper": "Upper"}
-    table = _coefficient_table(fit, every, fit.recommended.variables, headers, "sd", caption)
+    table = _coefficient_table(
+        fit, fit.recommended.coefficient_table(), fit.recommended.variables, caption
+    )
     table.cells["Finding?"] = table.cells.index.map(by_row).fillna("")
     return table
 
@@ -57,34 +55,26 @@ def coefficients(fit: Selection) -> Table:
         count = FEWEST_ROWS + sum(fit.inclusion >= 0.1)
     caption = (
         f"Coefficients for {code(fit.response)}, per unit of each predictor and averaged over all "
-        "the models, with 95% credible limits. The last three columns suppose that the predictor "
-        "is in the model, and give the mean, the SD and the probability of a positive sign."
+        "the models, with 95% credible limits. The CSV file also has each one's mean, SD and "
+        "probability of a positive sign, given that its predictor is in the model."
     )
-    headers = {"mean": "Mean", "sd": "SD", "lower": "Lower", "upper": "Upper"}
-    headers |= {"mean_if_in": "Mean if in", "sd_if_in": "SD if in"}
-    table = _coefficient_table(fit, every, leading(fit, count), headers, "sd_if_in", caption)
+    table = _coefficient_table(fit, every, leading(fit, count), caption)
     # A wide factor's row has its predictor's name, and no column's.
     inclusion = every["inclusion"].combine_first(fit.inclusion)
     table.cells.insert(1, "Inclusion", inclusion.map("{:.2f}".format))
-    table.cells["Positive"] = every["positive_if_in"].dropna().map("{:.2f}".format)
-    return table._replace(cells=table.cells.fillna("—"))
+    return table
 
 
 def _coefficient_table(
-    fit: Selection,
-    every: pd.DataFrame,
-    predictors: Sequence[str],
-    headers: dict[str, str],
-    precision: str,
-    caption: str,
+    fit: Selection, every: pd.DataFrame, predictors: Sequence[str], caption: str
 ) -> Table:
-    """The intercept's and the `predictors`' rows of `every`, each rounded to its `precision`."""
-    most = MOST_ROWS + len(coefficient_rows(fit, fit.kept))
-    labels = {every.index[0]: every.index[0]} | coefficient_rows(fit, predictors)
-    shown = every.reindex(list(labels)[: 1 + most])
-    cells = pd.DataFrame({"": shown.index.map(labels).map(code)}, shown.index)
-    for column, header in headers.items():
-        cells[header] = list(map(rounded, shown[column], shown[precision]))
+    """The intercept's and the `predictors`' rows of `every`."""
+    intercept = every.index[0]
+    labels = {intercept: intercept} | coefficient_rows(fit, predictors, MOST_ROWS)
+    shown = every.reindex(list(labels))
+    cells = pd.DataFrame({"": map(code, labels.values())}, shown.index)
+    for header in ["Mean", "SD", "Lower", "Upper"]:
+        cells[header] = list(map(rounded, shown[header.lower()], shown["sd"]))
     if baselines := [f"{code(level)} for {code(name)}" for name, level in fit.baselines.items()]:
         caption += f" A level is compared with its baseline: {names(baselines, MOST_NAMED, str)}."
     if centres := [f"{code(name)} less {number(x, 4)}" for name, x in fit.centres.items()]:
@@ -93,17 +83,15 @@ def _coefficient_table(
             "So a lower term's coefficient is its effect at those means."
         )
     if (count := shown["mean"].count()) < len(every):
-        caption += (
-            f" Of {len(every):,} coefficients, {count:,} are shown. The CSV file has them all."
-        )
+        caption += f" Of {len(every):,} coefficients, {count:,} are shown. The CSV file has all."
     return Table(cells, caption, every.reset_index(names="column"))
 
 
 def changes(fits: Fits) -> Table:
     """What each other prior adds to the recommended model, and drops from it."""
-    first, *_ = (fit.recommended.variables for fit in fits.values())
+    first = fits[CHOSEN].recommended.variables
     alike: dict[str, list[str]] = {}
-    for prior, fit in list(fits.items())[1:]:
+    for prior, fit in fits.items():
         other = fit.recommended.variables
         moved = {
             "adds": [name for name in other if name not in first],
@@ -114,10 +102,7 @@ def changes(fits: Fits) -> Table:
     cells = pd.DataFrame(
         {"Under": map(", ".join, alike.values()), "The recommended model": list(alike)}
     )
-    caption = (
-        "The recommended model under the other priors. The CSV file has its coefficients under "
-        "each."
-    )
+    caption = "The recommended model under each prior. The CSV file has its coefficients."
     every = pd.DataFrame(
         {prior: fit.recommended.coefficients["mean"] for prior, fit in fits.items()}
     )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from medianmodel.notes import Note
@@ -26,14 +26,14 @@ def escaped(text: str) -> str:
     return re.sub(r"([*_<$`\[\\])", r"\\\1", text)
 
 
-def bullets(sentences: Sequence[str]) -> str:
+def bullets(sentences: Iterable[str]) -> str:
     """A list with an item for each."""
     return "\n".join(f"- {sentence}" for sentence in sentences)
 
 
 def number(value: float, digits: int = 3) -> str:
     """A number to so many significant digits."""
-    return with_minus(significant(value, digits))
+    return significant(value, digits).replace("-", "−")
 
 
 def rounded(value: float, precision: float) -> str:
@@ -43,12 +43,7 @@ def rounded(value: float, precision: float) -> str:
     if value == 0 or not 1e-5 <= precision < 1e12:
         return number(value)
     decimals = 1 - math.floor(math.log10(precision))
-    return with_minus(f"{round(value, decimals):z,.{max(decimals, 0)}f}")
-
-
-def with_minus(text: str) -> str:
-    """A number's text with a true minus sign."""
-    return re.sub("^-", "−", text)
+    return f"{round(value, decimals):z,.{max(decimals, 0)}f}".replace("-", "−")
 
 
 def percent(probability: float) -> str:

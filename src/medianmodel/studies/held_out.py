@@ -15,27 +15,22 @@ ERROR = "Standard error"
 
 
 def errors(
-    table: pd.DataFrame,
-    predict: Callable[..., Mapping[str, Any]],
-    folds: int,
-    seed: int,
-    **options: Any,
+    table: pd.DataFrame, predict: Callable[..., Mapping[str, Any]], folds: int, seed: int
 ) -> pd.DataFrame:
     """Each row's `y` less each method's prediction of it from the other folds.
 
-    `predict(train, test, **options)` returns predictions by the method's name. `test` has no `y`.
+    `predict(train, test)` returns predictions by the method's name. `test` has no `y`.
     """
     fold = np.random.default_rng(seed).permutation(len(table)) % folds
     parts = []
-    for held in np.unique(fold):
-        test = table[fold == held]
-        predictions = predict(table[fold != held], test.drop(columns="y"), **options)
+    for held, test in table.groupby(fold):
+        predictions = predict(table[fold != held], test.drop(columns="y"))
         parts.append(pd.DataFrame(predictions, test.index).rsub(test["y"], axis=0))
     return pd.concat(parts).loc[table.index]
 
 
 def compare(errors: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """Each method's mean squared error, its excess over the reference's, and that one's error."""
+    """Each method's mean squared error, its excess over the reference's, and the excess's error."""
     loss = errors**2
     excess = loss.sub(loss[reference], axis=0).drop(columns=reference)
     scores = pd.DataFrame({LOSS: loss.mean(), ABOVE: excess.mean(), ERROR: excess.sem()})
@@ -43,7 +38,10 @@ def compare(errors: pd.DataFrame, reference: str) -> pd.DataFrame:
 
 
 def verdict(scores: pd.DataFrame, reference: str) -> str:
-    """Which method won, and which differ from the reference by over `CLEAR` standard errors."""
+    """Which methods differ from the reference by over `CLEAR` standard errors.
+
+    The methods' names must read well in a sentence, as "the lasso" does.
+    """
     others = scores.drop(index=reference)
     distance = others[ABOVE] / others[ERROR]
     groups = {
@@ -51,18 +49,5 @@ def verdict(scores: pd.DataFrame, reference: str) -> str:
         "clearly loses to": others.index[distance < -CLEAR],
         "is not clearly different from": others.index[~(distance.abs() > CLEAR)],
     }
-    found = [f"{verb} {joined(map(_in_prose, some))}" for verb, some in groups.items() if len(some)]
-    return (
-        f"The least error belongs to {_in_prose(str(scores[LOSS].idxmin()))}. Allowing {CLEAR} "
-        f"standard errors, {_in_prose(reference)} {'. It '.join(found)}."
-    )
-
-
-def _in_prose(method: str) -> str:
-    """A row's label as it reads in a sentence."""
-    irregular = {
-        "Least squares": "least squares",
-        "Optimal": "the optimal model",
-        "Recommended": "the recommended model",
-    }
-    return irregular.get(method, f"the {method if method.isupper() else method.lower()}")
+    found = [f"{verb} {joined(some)}" for verb, some in groups.items() if len(some)]
+    return f"Allowing {CLEAR} standard errors, {reference} {'. It '.join(found)}."

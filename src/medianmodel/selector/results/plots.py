@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from medianmodel import checks
-from medianmodel.phrases import counted, significant
-from medianmodel.plots.layout import ABOVE, name_rows, rows_height, wrapped
+from medianmodel.phrases import counted
+from medianmodel.plots.layout import ABOVE, name_rows, number_axis, rows_height
 from medianmodel.plots.style import BLUE, GREY, INK, ORANGE, RULES, SKY, WIDTH, styled
 from medianmodel.selector.results.fitted_model import FittedModel
 from medianmodel.selector.results.model_choice import Choice
@@ -60,7 +60,7 @@ def draw_coefficient(fit: Choice, name: str, ax: Axes | None) -> Axes:
     ax.plot(limits, [-0.05 * top] * 2, "|-", color=BLUE, lw=2, ms=8, mew=2, label="95% limits")
     ax.set_ylim(-0.1 * top, 1.06 * top)
     ax.spines["left"].set_bounds(0, 1.06 * top)
-    _number_axis(ax, f"Coefficient of {name}")
+    number_axis(ax, f"Coefficient of {name}")
     ax.set_ylabel("Probability")
     ax.legend(**ABOVE)
     return ax
@@ -96,12 +96,6 @@ def draw_trace(trace: pd.DataFrame, best: float, ax: Axes | None) -> Axes:
     return ax
 
 
-def _number_axis(ax: Axes, label: str) -> None:
-    ax.xaxis.set_major_locator(MaxNLocator(6))
-    ax.xaxis.set_major_formatter(lambda value, _: significant(value, 8).replace("-", "−"))
-    ax.set_xlabel(wrapped(label))
-
-
 def _count_axis(ax: Axes, label: str) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5], min_n_ticks=1))
     ax.set_xlabel(label)
@@ -128,11 +122,16 @@ def leading(fit: Choice, most: int = MOST_NAMES) -> list[str]:
     return [*fit.kept, *_likeliest(fit, fit.kept, max(most - len(fit.kept), FEWEST_FREE))]
 
 
-def coefficient_rows(fit: Choice, predictors: Sequence[str]) -> dict[str, str]:
-    """The label of each row that these predictors take, by its column. A wide factor takes one."""
-    rows = {}
+def coefficient_rows(fit: Choice, predictors: Sequence[str], most: int) -> dict[str, str]:
+    """The labels of these predictors' rows, by column. A wide factor takes one row.
+
+    Once there are `most` rows, only kept predictors are added.
+    """
+    rows: dict[str, str] = {}
     for name in predictors:
         columns = fit.columns[name]
+        if len(rows) >= most and name not in fit.kept:
+            continue
         if len(columns) > MOST_LEVELS:
             rows[name] = f"{name} ({len(columns):,} columns, not shown)"
         else:
@@ -261,21 +260,19 @@ def _coefficients(fit: Choice, ax: Axes) -> None:
 
     The coefficients are per standard deviation of each column, so that they can share an axis.
     """
-    every = coefficient_rows(fit, list(fit.inclusion.index))
-    most = max(MOST_NAMES, len(coefficient_rows(fit, fit.kept)) + FEWEST_FREE)
-    names = list(coefficient_rows(fit, leading(fit)))[:most]
+    names = coefficient_rows(fit, leading(fit), MOST_NAMES + len(fit.kept))
     rows = np.arange(len(names))
     ax.axvline(0, color=GREY, lw=0.8)
     for rule, source, colour, width in [
         ("average", fit, "#D5D5D5", 10),
         ("recommended", fit.recommended, RULES["recommended"]["color"], 1.5),
     ]:
-        table = source.coefficient_table().mul(fit.column_sds, axis=0).reindex(names)
+        table = source.coefficient_table().mul(fit.column_sds, axis=0).reindex(list(names))
         ax.hlines(rows, table["lower"], table["upper"], colour, lw=width, zorder=1)
         # The average's star stays in sight where the two agree.
         ax.plot(table["mean"], rows, ls="", ms=6, zorder=width, label=rule, **RULES[rule])
-    name_rows(ax, [every[name] for name in names], len(every))
-    _number_axis(ax, f"Change in {fit.response} per SD of the column, with 95% limits")
+    name_rows(ax, list(names.values()), len(fit.column_sds))
+    number_axis(ax, f"Change in {fit.response} per SD of the column, with 95% limits")
     ax.legend(**ABOVE)
 
 
