@@ -12,9 +12,6 @@ class Names(NamedTuple):
     values: tuple[str, ...]
     most: int = 10
 
-    def render(self, show: Callable[[str], str]) -> str:
-        return listed(self.values, self.most, show)
-
 
 class Note(NamedTuple):
     """Our words and the user's text in turn, so that a page can set the second as code.
@@ -29,7 +26,7 @@ class Note(NamedTuple):
     def render(self, show: Callable[[str], str], words: Callable[[str], str] = str) -> str:
         """The sentence, with `show` applied to the user's text and `words` to ours."""
         return "".join(
-            part.render(show) if isinstance(part, Names) else words(part) for part in self.parts
+            listed(*part, show) if isinstance(part, Names) else words(part) for part in self.parts
         )
 
     def __str__(self) -> str:

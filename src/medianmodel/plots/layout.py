@@ -75,7 +75,7 @@ def name_rows(ax: Axes, names: Sequence[str], total: int = 0, letters: int = LIN
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     if len(names) < total:
-        ax.set_ylabel(f"{len(names)} of {total:,} shown")
+        ax.set_ylabel(f"Some of the {total:,}")
 
 
 def rows_height(ax: Axes) -> float:

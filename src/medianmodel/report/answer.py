@@ -14,17 +14,16 @@ from medianmodel.selector.results.selection import Selection
 
 def headline(fit: Selection) -> str:
     """How many findings there are, and whether a warning follows."""
-    count = len(fit.findings.signals)
     said = (
         "**There is no finding.** No predictor, and no set of correlated ones, is 95% certain to "
         "matter. That does not show that none does."
     )
-    if count:
-        said = f"**{counted(count, 'finding')}, at least 95% certain.**"
+    if count := len(fit.findings.signals):
+        said = f"**{counted(count, 'finding')}.** A finding is at least 95% certain."
     if len(fit.kept) == len(fit.inclusion):
         said = "**Every predictor was kept in the model**, so none is judged."
     if warnings(fit):
-        said += " See also the warning below."
+        said += " A note below could change this answer."
     return said
 
 
@@ -45,10 +44,13 @@ def _effect(analysis: Analysis, finding: Finding) -> str:
     # An interaction or a power has lower terms. Any factor is put last.
     if lower := sorted(needs.get(lead, ()), key=fit.baselines.__contains__):
         parts = [name for name in lower if not needs[name]]
-        if has_effect and len(lower) == len(parts) == 2:
-            slope = f"the slope of {code(fit.columns[lower[0]][0])} is"
-            return _change(analysis, finding, lower[1], slope, "more positive", "more negative")
-        return f"the effect of {code(parts[0])} changes with {names(parts[1:] or parts)}."
+        if len(parts) == 1:
+            return f"the slope of {names(parts)} is not constant."
+        # The kept predictors may have absorbed a lower term, which then has no column.
+        if not has_effect or [len(fit.columns.get(name, ())) for name in lower] != [1, 1]:
+            return f"the effects of {names(parts)} depend on each other."
+        slope = f"the slope of {code(fit.columns[lower[0]][0])} is"
+        return _change(analysis, finding, lower[1], slope, "more positive", "more negative")
     if has_effect:
         varies = any(lead in needs.get(name, ()) for name in fit.recommended.variables)
         subject = f"{response} is on average" if varies else f"{response} is"
@@ -58,7 +60,7 @@ def _effect(analysis: Analysis, finding: Finding) -> str:
         levels = {fit.baselines[lead]: 0} | {_level(lead, c): x for c, x in means.items()}
         lowest, *_, highest = map(code, sorted(levels, key=levels.__getitem__))
         return f"{response} is highest where {code(lead)} is {highest}, and lowest for {lowest}."
-    return markdown(finding.caveats[-1])
+    return " ".join(map(markdown, finding.about_effect))
 
 
 def _change(
@@ -93,9 +95,7 @@ def _level(factor: str, column: object) -> str:
 
 def doubts(fit: Selection, fates: list[Fate]) -> str:
     """A list of what the data cannot settle."""
-    # A set's first caveat is about its members.
-    sets = [finding for finding in fit.findings.signals if len(finding.members) > 1]
-    said = [markdown(finding.caveats[0]) for finding in sets]
+    said = [markdown(each.about_members) for each in fit.findings.signals if each.about_members]
     if likely := [f"{code(name)} ({percent(p)})" for name, p in fit.findings.likely.items()]:
         said.append(f"Likely to matter, but not certain: {names(likely, show=str)}.")
     if fragile := [
@@ -118,7 +118,9 @@ def doubts(fit: Selection, fates: list[Fate]) -> str:
 
 def warnings(fit: Selection) -> str:
     """The notes that could change a finding, each as a quotation."""
-    return "\n\n".join(f"> **Warning.** {markdown(note)}" for note in fit.remarks if not note.minor)
+    return "\n\n".join(
+        f"> **Take note.** {markdown(note)}" for note in fit.remarks if not note.minor
+    )
 
 
 def equation(analysis: Analysis) -> str:

@@ -75,7 +75,7 @@ def _direction(analysis: Analysis, finding: Finding) -> tuple[str, str]:
     fit = analysis.fit
     response = wrapped(fit.response) if len(fit.response) <= 12 else "response"
     if analysis.design.needs.get(finding.lead):
-        return GREEN, "changes another effect"
+        return GREEN, "an effect that varies"
     if finding.lead in fit.baselines:
         return GREEN, "its categories differ"
     if finding.lower > 0:

@@ -14,8 +14,7 @@ def about_the_data(fit: Selection, source: str) -> str:
 
 def about_the_method(fit: Selection) -> str:
     """Whether the results are exact, and the priors."""
-    method, priors, *_ = heading(fit)
-    return escaped(f"{method}. {priors}.")
+    return escaped(". ".join(heading(fit)[:2]) + ".")
 
 
 def small_print(fit: Selection) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from medianmodel.notes import Note
 from medianmodel.priors.coefficients import PRIORS, as_prior
-from medianmodel.report.wording import bullets, markdown, names, number
+from medianmodel.report.wording import bullets, markdown, names
 from medianmodel.selector.results.selection import Selection
 from medianmodel.selector.select import select
 
@@ -82,11 +82,10 @@ def stability(fits: Fits, found: list[Fate]) -> str:
     for fate in found:
         alike.setdefault(_in_words(fate.verdicts), []).append(fate.name)
     text = bullets(f"{names(some, show=markdown)}: {words}." for words, some in alike.items())
-    if errors := [fit.inclusion_error.max() for fit in fits.values() if fit.method == "sample"]:
+    if any(fit.method == "sample" for fit in fits.values()):
         text += (
-            "\n\nTo save time, each other prior had only a short run of the sampler. A difference "
-            f"in probability of up to about {number(min(300 * max(errors), 100), 1)}% may be "
-            "chance, and so may a change of members or of model."
+            "\n\nTo save time, each other prior had only a short run of the sampler. So a finding "
+            "near 95% can stand or fall by chance, and the recommended model can change by chance."
         )
     return text if found else "None of the priors that were tried gives a finding."
 

@@ -30,11 +30,9 @@ def recommended(fit: Selection) -> Table:
     roles = dict.fromkeys(fit.kept, "kept")
     for finding in fit.findings.signals:
         roles |= dict.fromkeys(finding.members, "part of one" if finding.members[1:] else "yes")
-    by_row = {
-        row: roles.get(name, "no")
-        for name, columns in fit.columns.items()
-        for row in (name, *columns)
-    }
+    # A factor's rows have the names of its columns.
+    for name, columns in fit.columns.items():
+        roles |= dict.fromkeys([name, *columns], roles.get(name, "no"))
     caption = (
         f"The recommended model for {code(fit.response)}, per unit of each predictor, with 95% "
         "credible limits. They suppose that this model is right, and so are too narrow for a "
@@ -43,15 +41,15 @@ def recommended(fit: Selection) -> Table:
     table = _coefficient_table(
         fit, fit.recommended.coefficient_table(), fit.recommended.variables, caption
     )
-    table.cells["Finding?"] = table.cells.index.map(by_row).fillna("")
+    table.cells["Finding?"] = table.cells.index.map(roles).fillna("")
     return table
 
 
 def coefficients(fit: Selection) -> Table:
     """A paper's table: the model average's coefficients, with their credible limits."""
     every = fit.coefficient_table()
-    count = len(fit.inclusion)
-    if count - len(fit.kept) >= MOST_ROWS:
+    count = MOST_ROWS
+    if len(fit.inclusion) > MOST_ROWS:
         count = FEWEST_ROWS + sum(fit.inclusion >= 0.1)
     caption = (
         f"Coefficients for {code(fit.response)}, per unit of each predictor and averaged over all "
@@ -114,10 +112,9 @@ def models(fit: Selection) -> Table:
     every = fit.compare()
     cells = every.head(len(MEASURES)).map(number).set_axis(MEASURES)
     cells = cells.set_axis(["Recommended", "MPM", "HPM", "Optimal"], axis=1)
-    against = "the kept predictors" if fit.kept else "an intercept"
     caption = (
-        f"The four models side by side. The Bayes factor is against the model with {against} "
-        "alone. The CSV file has each model's coefficients."
+        "The four models side by side. The Bayes factor is against the model that holds only the "
+        "intercept and any kept predictors. The CSV file has each model's coefficients."
     )
     return Table(cells.reset_index(names=""), caption, every.reset_index(names="row"))
 
@@ -127,15 +124,14 @@ def members(fit: Selection) -> Table:
     rows = [
         (
             markdown(finding.name),
-            percent(finding.probability),
             ", ".join(f"{code(name)} ({percent(fit.inclusion[name])})" for name in finding.members),
         )
         for finding in fit.findings.signals
     ]
     caption = (
-        "Each finding, with the probability that at least one of its members belongs in the model, "
-        "and every member with its own inclusion probability. The CSV file has the effects too."
+        "Every member of each finding, with its own inclusion probability. The CSV file has the "
+        "findings' probabilities and effects too."
     )
     every = fit.signals().explode("members").rename(columns={"members": "member"})
     every["inclusion"] = every["member"].map(fit.inclusion)
-    return Table(pd.DataFrame(rows, columns=["Finding", "Probability", "Members"]), caption, every)
+    return Table(pd.DataFrame(rows, columns=["Finding", "Members"]), caption, every)

@@ -19,7 +19,6 @@ from medianmodel.selector.results.fitted_model import FittedModel
 from medianmodel.selector.results.model_choice import Choice
 
 MOST_NAMES = 41  # rows that stay legible on one page, which the growth data just fill
-FEWEST_FREE = 15  # rows that the free predictors get, however many are kept
 MOST_LEVELS = 12  # a factor with more columns takes one row, so as not to crowd out the others
 MOST_MODELS = 20  # beyond these, a column is too thin to see
 # The plot of signals: the members named in each, and the rows that other predictors may fill.
@@ -118,8 +117,8 @@ def _likeliest(fit: Choice, besides: Sequence[str], count: int) -> list[str]:
 
 
 def leading(fit: Choice, most: int = MOST_NAMES) -> list[str]:
-    """Every kept predictor, and then the likeliest of the others."""
-    return [*fit.kept, *_likeliest(fit, fit.kept, max(most - len(fit.kept), FEWEST_FREE))]
+    """Every kept predictor, and then the `most` likeliest of the others."""
+    return [*fit.kept, *_likeliest(fit, fit.kept, most)]
 
 
 def coefficient_rows(fit: Choice, predictors: Sequence[str], most: int) -> dict[str, str]:
@@ -170,9 +169,7 @@ def _bars(
     ax.set(xlim=(0, 1.02 + 0.05 * len(models)), xticks=np.linspace(0, 1, 5), xlabel=label)
     ax.spines["bottom"].set_bounds(0, 1)
     ax.legend(**ABOVE)
-    name_rows(ax, names)
-    if shown.count() < len(fit.inclusion):
-        ax.set_ylabel(f"{shown.count()} of {len(fit.inclusion):,} shown")
+    name_rows(ax, names, len(fit.inclusion))
 
 
 def _signals(fit: Choice, ax: Axes) -> None:
