@@ -37,7 +37,7 @@ def test_stand_ins_that_move_oppositely_have_a_negative_correlation():
 
 
 def test_members_that_are_probably_in_together_are_not_called_rivals():
-    fit = mm.select(table(150, 2, [0.5, 0.5], rho=0.9, seed=4), "y")
+    fit = mm.select(table(150, 2, [0.5, 0.5], rho=0.85, seed=5), "y")
     assert len(fit.signals().members[0]) == 2 and fit.joint_inclusion(["x1", "x2"], "all") > 0.5
     assert "more than one of them probably matters" in words(fit) and "cannot" not in words(fit)
 

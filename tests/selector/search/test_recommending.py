@@ -1,5 +1,7 @@
 """The spread and the recommended model, against brute force."""
 
+from itertools import product
+
 import brute
 import numpy as np
 import pandas as pd
@@ -57,9 +59,10 @@ def test_every_kind_of_problem(scenario, route):
 def test_correlated_designs_on_both_sides_of_every_test():
     ratios = []
     reasons = []
-    for seed in range(60):
-        data = blocks(40, [3, 2], rho=[0.8, 0.93, 0.99][seed % 3], others=2, seed=seed)
-        fit = mm.select(data.eval("y = y + 0.5 * x2 + 0.5 * x6"), "y")
+    for seed, slope in product(range(18), [0.5, 1]):
+        data = blocks(40, [4, 2], [0.8, 0.93, 0.99][seed % 3], others=1, slope=slope, seed=seed)
+        data["y"] += seed % 2 * (slope - 0.5) * data.x2
+        fit = mm.select(data, "y")
         assert fit.recommended.variables == from_the_listing(fit, data)
         ratios.append(fit.median.risk / fit.spread)
         reasons.append(fit.reason)

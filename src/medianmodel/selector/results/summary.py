@@ -168,13 +168,13 @@ def _coefficients(fit: Choice) -> list[Block]:
 
 def _listed_predictors(fit: Choice) -> list[str]:
     """All of them or, in a wide table, the kept ones and then the chosen by falling inclusion."""
-    free = fit.inclusion.drop(list(fit.kept)).round(9)
-    if len(free) <= WIDE:
+    if len(fit.inclusion) - len(fit.kept) <= WIDE:
         return list(fit.inclusion.index)
-    leads = [finding.lead for finding in fit.findings.signals]
+    order = (-fit.inclusion.to_numpy().round(9)).argsort(kind="stable")
+    free = [name for name in fit.inclusion.index[order].tolist() if name not in fit.kept]
     # With little found, the three likeliest show how little there was to find.
-    chosen = free[free.index.isin([*leads, *fit.recommended.variables, *free.nlargest(3).index])]
-    return [*fit.kept, *chosen.nlargest(MOST_WIDE_ROWS).index]
+    chosen = {*free[:3], *fit.recommended.variables, *(x.lead for x in fit.findings.signals)}
+    return [*fit.kept, *[name for name in free if name in chosen][:MOST_WIDE_ROWS]]
 
 
 def _coefficient_row(fit: Choice, name: str) -> dict[str, str]:

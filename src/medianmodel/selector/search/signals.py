@@ -36,6 +36,9 @@ _MOST_REMAINDERS = 256
 _MOST_RARE_TRIES = 3
 """A support that the draws cannot give takes many fits. These limit their number."""
 
+_LEAST_FOR_LEAD = 0.002
+"""A signal whose likeliest member had a lower probability would need about 500 members."""
+
 _MOST_CANDIDATES = 2000
 _MOST_LEADS = 300
 _MOST_FAILURES = 10
@@ -117,7 +120,7 @@ class SignalSearch:
         inclusion = self._inclusion * self._unused
         if inclusion.sum() < self._level:
             return []
-        leads = [j for j in self._likely[:_MOST_LEADS].tolist() if inclusion[j] > 0]
+        leads = [j for j in self._likely[:_MOST_LEADS].tolist() if inclusion[j] > _LEAST_FOR_LEAD]
         self._stand_ins.prepare(leads)
         correlations = self._stand_ins.correlations
         return [j for j in leads if inclusion @ (correlations(j) >= least) >= self._level]
@@ -168,6 +171,8 @@ class SignalSearch:
         Returns the pruned set, or nothing if the level is out of reach.
         """
         units: list[list[int]] = []  # exact copies enter and leave together, as one unit
+        candidates = np.flatnonzero(offered)
+        holders = self._holds[:, candidates].T
         eligible = offered.copy()
         weights = self._guide.drawn.weights
         counts = np.zeros(len(weights), np.int64)
@@ -179,15 +184,15 @@ class SignalSearch:
                 return self._prune(units, counts, margin)
             eligible &= self._stand_ins.correlations(lead) >= least
             eligible[units[-1]] = False
-            others = np.flatnonzero(eligible)
             none, one = self._shares(counts)
-            gains = ((weights * (counts == 0)) @ self._holds[:, others]).round(12)
+            gains = holders @ (weights * (counts == 0))
             if none + one < _RARE:  # no draws are left to cover, so take the likeliest
                 rare_tries += 1
-                gains = self._guide.inclusion[others].round(12)
+                gains = self._guide.inclusion[candidates]
+            gains = gains.round(12) * eligible[candidates]
             if not gains.any() or one + gains.sum() < self._level * (none + one) - margin:
                 break
-            lead = int(others[gains.argmax()])
+            lead = int(candidates[gains.argmax()])
         return []
 
     def _prune(self, units: list[list[int]], counts: Ints, margin: float) -> list[int]:
