@@ -16,14 +16,21 @@ from medianmodel.commands.select import select as command
 from medianmodel.priors.coefficients import PRIORS
 from medianmodel.priors.models import MODEL_PRIORS
 from medianmodel.selector import highest_model as highest
-from medianmodel.selector.results import model_choice, summary
-from medianmodel.selector.search import signals
+from medianmodel.selector.options import Options
+from medianmodel.selector.preparing import prepare
+from medianmodel.selector.results import findings, model_choice, summary
+from medianmodel.selector.search import stand_ins
 from medianmodel.selector.search.bounded import tree
 from medianmodel.selector.search.core import leaders
+from medianmodel.selector.search.exact.planning import FEASIBLE, QUICK, plan_enumeration
 from medianmodel.selector.search.local import sampling
 from medianmodel.selector.tables import limits
 
-HOWTO, API = ((ROOT / "book" / name).read_text("utf-8") for name in ("howto.md", "api.md"))
+HOWTO, API, *REFERENCE = (
+    (ROOT / "book" / f"{name}.md").read_text("utf-8")
+    for name in ("howto", "api", "definitions", "inputs")
+)
+MANUAL = "\n".join([HOWTO, *REFERENCE])
 
 
 def blocks(text, language):
@@ -31,8 +38,8 @@ def blocks(text, language):
 
 
 def table(header):
-    """The rows of the how-to's table whose first column has this header."""
-    body = re.search(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", HOWTO, re.M)[1]
+    """The rows of the manual's table whose first column has this header."""
+    body = re.search(rf"^\| {header} \|.*\n.*\n((?:\|.*\n)+)", MANUAL, re.M)[1]
     return dict(line[2:-1].strip().partition(" |")[::2] for line in body.splitlines())
 
 
@@ -98,24 +105,16 @@ def test_the_limits_are_the_constants():
     }
 
 
-@pytest.mark.parametrize(
-    ("method", "pattern"),
-    [("auto", r"no more work than (\d+) predictors"), ("enumerate", r"no size limit \| (\d+)")],
-)
-def test_enumeration_starts_at_the_stated_size(method, pattern, monkeypatch):
-    def stop(where):
-        def search(*_):
-            raise StopIteration(where)
+def test_enumeration_stops_at_the_stated_sizes():
+    def cost(predictors):
+        return plan_enumeration(prepare(*noise(100, predictors), Options()).problem).cost
 
-        monkeypatch.setattr(where, search)
-
-    stop("medianmodel.selector.select.by_enumeration")
-    stop("medianmodel.selector.select.by_sampling")
-    most = int(re.search(pattern, HOWTO)[1])
-    with pytest.raises(StopIteration, match="by_enumeration"):
-        mm.select(*noise(100, most), method=method)
-    with pytest.raises((StopIteration, mm.InputError), match=r"by_sampling|enumerating"):
-        mm.select(*noise(100, most + 1), method=method)
+    quick = int(re.search(r"no more work than (\d+) predictors", MANUAL)[1])
+    most = int(re.search(r"no size limit \| (\d+)", MANUAL)[1])
+    assert cost(quick) <= QUICK and cost(most) <= FEASIBLE
+    assert mm.select(*noise(100, quick + 1), steps=1000).method == "sample"
+    with pytest.raises(mm.InputError, match="enumerating"):
+        mm.select(*noise(100, most + 1), method="enumerate")
 
 
 @pytest.mark.parametrize(
@@ -123,7 +122,9 @@ def test_enumeration_starts_at_the_stated_size(method, pattern, monkeypatch):
     [
         f"within {rules.RANK_TOLERANCE:g} of its centred length",
         f"within a relative {rules.TIE:g} are equal",
-        f"correlation of at least {signals.LEAST_CORRELATION}",
+        f"correlation of at least {stand_ins.LEAST_CORRELATION}",
+        f"correlated at {stand_ins.NEAR_COPY} or more",
+        f"inclusion probability of at least {findings.LIKELY}",
         f"runs {sampling.CHAINS} chains",
         f"error is below {sampling.ENOUGH}",
         f"With more than {summary.WIDE} free predictors",
@@ -131,7 +132,7 @@ def test_enumeration_starts_at_the_stated_size(method, pattern, monkeypatch):
     ],
 )
 def test_a_stated_setting_is_the_constant(phrase):
-    assert phrase in " ".join(HOWTO.split())
+    assert phrase in " ".join(MANUAL.split())
 
 
 def test_the_reference_has_every_public_name_and_maps_real_modules():

@@ -56,7 +56,7 @@ def _shared(option: Any) -> Any:
     if option.default is True:
         flag += "/--no-" + option.name
     typed = _AS_TYPED[option.name]
-    about = option.metadata["about"] + " Repeat for more." * (typed is _NAMES)
+    about = option.metadata["about"] + (" Repeat for more." if typed is _NAMES else "")
     return click.option(flag, default=option.default, show_default=True, help=about, **typed)
 
 

@@ -1,7 +1,6 @@
 """Priors on a model's free coefficients. The intercept, the kept ones and log σ have flat priors.
 
-To add one, give it a `Kind` and a class here. Its formula goes in `mixtures.py` if it is a density
-for g, and otherwise in the selector's `evidence.py`.
+Each is a rule for g in Zellner's g-prior. `book/engine.md` lists the steps for adding one.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""`select`: the posterior over models, and the three ways to choose one."""
+"""`select`: the posterior over models, its findings, and one recommended model."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -27,7 +27,7 @@ def select(
     start: Sequence[str] | Sequence[Sequence[str]] | None = None,
     **options: Any,
 ) -> Selection:
-    """Weigh every linear model for a response, and recommend one.
+    """Weigh every linear model for a response, say which predictors matter, and recommend one.
 
     Args:
         data: A DataFrame, a dict of columns, an array, or the path of a file.
@@ -40,13 +40,17 @@ def select(
         start: The predictors of a model that the sampler must not overlook, or a list of those.
 
     Returns:
-        The recommended model and the signals; the median, highest and optimal models; the
-        inclusion probabilities; and the average.
+        A `Selection`. Print it for a summary. Its `signals()` are the findings to report, its
+        `predict(new)` uses the Bayesian model average, and `recommended` is the model for when you
+        need a single equation. It also has the posterior inclusion probabilities in `inclusion`,
+        the averaged `coefficients` and `coefficient_table()`, the `median`, `highest` and `optimal`
+        models with `compare()`, the best models in `top()`, and any `notes`.
 
     Notes:
         The intercept, the kept coefficients and log σ have flat priors, and the free coefficients
         have Zellner's prior. The recommended model is the median probability model, unless a
-        model drawn from the posterior would have less risk on average.
+        model drawn from the posterior would have less risk on average. It then loses any
+        near-copy of another member that adds nothing.
 
     References:
         Barbieri and Berger (2004), "Optimal predictive model selection", Annals of Statistics 32.

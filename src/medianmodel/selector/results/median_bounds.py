@@ -84,7 +84,9 @@ def _about_the_bounds(bounds: Bounds, undecided: tuple[str, ...]) -> list[Note]:
     elif bounds.ending == "rounding":
         told.append(note(f"Rounding error allows no width below about {bounds.width:.1g}."))
     if undecided:
-        remedy = " With tolerance=None the search goes on until it is." * (bounds.ending == "met")
+        remedy = ""
+        if bounds.ending == "met":
+            remedy = " With tolerance=None the search goes on until it is."
         cause = "This model is not proved to be the MPM, because 1/2 lies within the limits for "
         told.append(note(cause, names(undecided), f".{remedy}"))
     return told
