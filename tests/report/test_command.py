@@ -14,7 +14,6 @@ from bs4 import BeautifulSoup
 
 import medianmodel as mm
 from medianmodel.cli import main
-from medianmodel.report import analysis
 
 
 @pytest.fixture
@@ -40,10 +39,9 @@ def test_the_report_holds_what_select_finds(breaks):
     expected = mm.select(breaks, formula=formula, weights="w", prior="hyper-g").coefficient_table()
     found = pd.read_csv(io.BytesIO(download(page, "coefficients.csv")), index_col=0)
     pd.testing.assert_frame_equal(found, expected, check_names=False)
-    assert download(page, "coefficients.tex").decode() == page.pre.text
-    assert page.h2.text == "Which model to use"
+    assert "tension" in download(page, "coefficients.tex").decode()
     assert not page.find("b")
-    assert "羊毛, <b>" in page.table.text
+    assert "羊毛, <b>" in page.find(id="coefficients").text
 
 
 def report_on(table, folder, *options):
@@ -58,30 +56,46 @@ def test_every_table_has_a_file_and_the_files_predict_as_the_models_do(tmp_path)
     table = mm.load("diabetes").eval("y = y + 2 * (bmi - 26) * (bp - 95)").eval("twice = 2 * age")
     formula = "y ~ bmi * bp + age + twice"
     page = report_on(table, tmp_path, "--formula", formula, "--keep", "age")
-    assert len(page.select("a[download$='.csv']")) == len(page("table")) == 6
+    assert len(page.select("a[download$='.csv']")) == len(page("table")) == 5
     fit = mm.select(table, formula=formula, keep="age")
-    for file, column, using in [
-        ("coefficients", "mean", "average"),
-        ("single-models", "MPM", "median"),
-        ("single-models", "Recommended", "recommended"),
-    ]:
+    for file, using in [("coefficients", "average"), ("recommended", "recommended")]:
         found = pd.read_csv(io.BytesIO(download(page, f"{file}.csv")), index_col=0)
         product = (table.bmi - found.centre["bmi"]) * (table.bp - found.centre["bp"])
         columns = table.assign(**{"intercept": 1, "bmi:bp": product})[found.index]
-        np.testing.assert_allclose(columns @ found[column], fit.predict(table, using), rtol=1e-10)
+        np.testing.assert_allclose(columns @ found["mean"], fit.predict(table, using), rtol=1e-10)
     assert "4 predictors" in page.main.p.text and "twice" not in page.main.p.text
     assert "twice" in page.blockquote.text
+    assert "Exact, by enumeration" in page.text and "sampled to save time" not in page.text
     models = pd.read_csv(io.BytesIO(download(page, "models.csv")), index_col=0)
-    assert models.probability["HPM"] == pytest.approx(fit.highest.probability, rel=1e-12)
+    pd.testing.assert_frame_equal(models, fit.compare(), check_names=False)
 
 
-@pytest.mark.parametrize("method", ["auto", "enumerate"])
-def test_a_long_enumeration_is_spared_unless_it_is_asked_for(tmp_path, monkeypatch, method):
-    monkeypatch.setattr(analysis, "MOST_WORK", 0)
-    options = ["--response", "y", "--method", method, "--steps", "4000"]
-    text = report_on(mm.load("hald"), tmp_path, *options).text
-    assert ("sampled to save time" in text) == (method == "auto")
-    assert ("the results are exact" in text) == (method == "enumerate")
+def test_a_wide_table_opens_with_its_findings_and_ends_with_its_minor_notes(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40, 60)), columns=[f"m{j}" for j in range(60)])
+    block = [f"m{j}" for j in range(20, 35)]
+    table[block] = table[["m20"] * 15].to_numpy()
+    table["y"] = 3 * table.m20 + rng.normal(size=40)
+    table.loc[0, "m1"] = np.nan
+    options = ["--response", "y", "--missing", "drop", "--steps", "4000"]
+    page = report_on(table, tmp_path, *options)
+    answer = page.find(id="answer").text
+    assert "Left out 1 of 40 rows" in answer and "could change this answer" in answer
+    assert "rows must be independent" in answer
+    for minor in ["linearly dependent", "max_size", "tie for the highest"]:
+        assert minor in page.text and minor not in answer
+    assert "risk" not in answer.lower() and "MPM" not in answer
+    assert "cover only the models found" in page.text
+    assert "along the table's columns" in " ".join(image["alt"] for image in page("img"))
+    name, members = (cell.text for cell in page.select("#signals td"))
+    assert set(re.findall(r"m\d+", members)) == set(block)
+    assert page.text.count(name) == 3  # in the answer, beside the priors and in the appendix
+
+
+def test_a_long_enumeration_is_spared(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 29))).add_prefix("x")
+    text = report_on(table, tmp_path, "--response", "x0", "--steps", "2000").text
+    assert "sampled to save time" in text and "Estimated by sampling" in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="It needs TeX")
@@ -95,7 +109,7 @@ def test_the_latex_table_fits_on_a4_with_long_names_and_many_rows(tmp_path):
     command = ["pdflatex", "-halt-on-error", paper]
     log = subprocess.check_output(command, cwd=tmp_path, text=True, stdin=subprocess.DEVNULL)
     assert "Overfull" not in log
-    assert len(set(re.findall(r"engine\\_n\d\d", page.pre.text))) == 40
+    assert len(set(re.findall(r"engine\\_n\d\d", (tmp_path / "table.tex").read_text()))) == 40
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import medianmodel as mm
 from medianmodel.cli import main
 
 TOPICS = ["delivery", "support", "pricing", "quality"]
@@ -54,7 +55,7 @@ def test_it_is_whole_without_any_other_file(page, report, width):
     assert not complaints
     assert report.stat().st_size < 2_000_000
     sizes = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(sizes) == 7
+    assert len(sizes) == 4
     assert all(0 < size < 1.5 * width for size in sizes)
     assert page.eval_on_selector_all("html", HIDDEN_WIDTH) == [0]
     assert "$" not in page.inner_text("main")
@@ -67,12 +68,14 @@ def test_no_table_loses_a_column_on_a_laptop_or_on_a4(page, report, media, width
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(report.as_uri())
     assert set(page.eval_on_selector_all("html, .table > div", HIDDEN_WIDTH)) == {0}
-    assert all(name in page.inner_text("table") for name in LONG_NAMES)
+    assert all(name in page.inner_text("#coefficients") for name in LONG_NAMES)
 
 
 def test_figures_keep_long_names_whole_and_leave_their_text_to_the_browser(page, report):
     page.goto(report.as_uri())
-    svg = base64.b64decode(page.get_attribute("img", "src").partition(",")[2]).decode()
+    svg = base64.b64decode(
+        page.locator("img").nth(1).get_attribute("src").partition(",")[2]
+    ).decode()
     page.set_content(svg)
     labels = page.locator("text").all_text_contents()
     assert "面積" in labels
@@ -94,6 +97,24 @@ def test_on_a_phone_a_figure_has_its_true_size_and_a_tap_enlarges_it(phone, repo
 def test_on_a_phone_no_word_or_number_in_a_table_is_broken(phone, report):
     phone.goto(report.as_uri())
     assert phone.eval_on_selector_all("td", BROKEN_WORDS) == []
+
+
+def test_the_first_screen_of_a_phone_holds_the_answer(phone, tmp_path):
+    mm.load("uscrime").to_csv(data := tmp_path / "crime.csv", index=False)
+    written = data.with_suffix(".html")
+    assert main(["report", str(data), "--response", "y", "--out", str(written)]) == 0
+    phone.goto(written.as_uri())
+    sentences = ["where Ineq is higher", "where Ed is", "where Po1 is", "which matters", "Likely"]
+    for shown in [phone.locator("img"), *map(phone.get_by_text, sentences)]:
+        box = shown.first.bounding_box()
+        assert box["y"] + box["height"] < phone.viewport_size["height"]
+
+
+def test_a_printed_copy_shows_every_table_and_no_download(page, report):
+    page.emulate_media(media="print")
+    page.goto(report.as_uri())
+    assert page.locator("table:visible").count() == page.locator("table").count() == 5
+    assert page.locator("a:visible").count() == 0
 
 
 def test_the_table_downloads(page, report):

@@ -26,6 +26,11 @@ class Analysis:
     fitted: Floats  # by the average of all the models
     residuals: Floats  # scaled to a row of the mean weight, so that they share one variance
 
+    def columns_of(self, predictor: str) -> list[int]:
+        """Their places in the design, which also has any that the kept predictors absorb."""
+        design = self.design
+        return list(np.flatnonzero(design.owner == design.predictors.index(predictor)))
+
 
 def enumeration_cost(
     table: pd.DataFrame,

@@ -38,26 +38,27 @@ def findings(analysis: Analysis) -> str:
 def _effect(analysis: Analysis, finding: Finding) -> str:
     fit = analysis.fit
     needs = analysis.design.needs
+    baselines = analysis.design.baselines
     lead = finding.lead
     response = code(fit.response)
     has_effect = not math.isnan(finding.effect)
     # An interaction or a power has lower terms. Any factor is put last.
-    if lower := sorted(needs.get(lead, ()), key=fit.baselines.__contains__):
+    if lower := sorted(needs.get(lead, ()), key=baselines.__contains__):
         parts = [name for name in lower if not needs[name]]
         if len(parts) == 1:
             return f"the slope of {names(parts)} is not constant."
-        # The kept predictors may have absorbed a lower term, which then has no column.
-        if not has_effect or [len(fit.columns.get(name, ())) for name in lower] != [1, 1]:
+        places = [place for name in lower for place in analysis.columns_of(name)]
+        if not has_effect or len(places) > 2:
             return f"the effects of {names(parts)} depend on each other."
-        slope = f"the slope of {code(fit.columns[lower[0]][0])} is"
+        slope = f"the slope of {code(analysis.design.columns[places[0]])} is"
         return _change(analysis, finding, lower[1], slope, "more positive", "more negative")
     if has_effect:
         varies = any(lead in needs.get(name, ()) for name in fit.recommended.variables)
         subject = f"{response} is on average" if varies else f"{response} is"
         return _change(analysis, finding, lead, subject, "higher", "lower")
-    if lead in fit.baselines:
+    if lead in baselines:
         means = fit.coefficients["mean"][list(fit.columns[lead])]
-        levels = {fit.baselines[lead]: 0} | {_level(lead, c): x for c, x in means.items()}
+        levels = {baselines[lead]: 0} | {_level(lead, c): x for c, x in means.items()}
         lowest, *_, highest = map(code, sorted(levels, key=levels.__getitem__))
         return f"{response} is highest where {code(lead)} is {highest}, and lowest for {lowest}."
     return " ".join(map(markdown, finding.about_effect))
@@ -67,15 +68,15 @@ def _change(
     analysis: Analysis, finding: Finding, predictor: str, subject: str, up: str, down: str
 ) -> str:
     """How far the `subject` goes `up` or `down` with a predictor of one column."""
-    fit = analysis.fit
-    (column,) = fit.columns[predictor]
-    values = analysis.design.X[:, analysis.design.columns.index(column)]
+    design = analysis.design
+    (place,) = analysis.columns_of(predictor)
+    values = design.X[:, place]
     # One unit can be far more than a column's whole range, as for an absorbance. So the step is
     # the largest power of ten within the range, allowing for rounding.
     step = 10.0 ** math.floor(math.log10(1.001 * np.ptp(values)))
     change = f"higher by {number(step)}"
-    if predictor in fit.baselines:
-        change = f"{code(_level(predictor, column))} and not {code(fit.baselines[predictor])}"
+    if baseline := design.baselines.get(predictor):
+        change = f"{code(_level(predictor, design.columns[place]))} and not {code(baseline)}"
     elif np.isin(values, (0, 1)).all():
         change = "1 and not 0"
     sizes = np.array([finding.lower, finding.effect, finding.upper])

@@ -20,7 +20,7 @@ from medianmodel.selector.results.findings import Finding
 from medianmodel.selector.results.plots import MOST_NAMES
 from medianmodel.selector.results.selection import Selection
 
-MOST_FINDINGS = 12  # in the opening picture, which must fit a phone's first screen
+MOST_BARS = 14  # in the opening picture, which must fit a phone's first screen
 MOST_COMPARED = 20  # findings, under the other priors
 MOST_POINTS = 600  # more would add to the file and not to the picture
 EXTREME_POINTS = 20  # in each tail, which are all drawn
@@ -49,24 +49,22 @@ def findings(analysis: Analysis) -> Picture:
     found = fit.findings.signals
     bars = [
         (finding.name.render(str), finding.probability, *_direction(analysis, finding))
-        for finding in found[:MOST_FINDINGS]
+        for finding in found
     ]
     placed = set(fit.kept).union(*(finding.members for finding in found))
     others = fit.inclusion.drop(list(placed)).nlargest(max(6 - len(found), 2))
     bars += [(str(name), chance, "#CFCFCF", "") for name, chance in others.items()]
     figure, ax = plt.subplots()
-    for row, (_, chance, colour, words) in enumerate(bars):
+    for row, (_, chance, colour, words) in enumerate(bars[:MOST_BARS]):
         ax.barh(row, chance, 0.82, color=colour)
         ax.text(0.02, row, words, va="center", size=8.5, color="white", weight="bold")
         ax.text(1.02, row, percent(chance), va="center", size=9)
     ax.axvline(0.95, color=INK, ls="--", lw=1)
     ax.set(xlim=(0, 1), xlabel="Probability that it matters")
     ax.set_xticks([0, 0.5, 0.95], ["0", "50%", "95%"])
-    name_rows(ax, [bar[0] for bar in bars] or ["none"])
+    name_rows(ax, [bar[0] for bar in bars[:MOST_BARS]] or ["nothing to judge"], len(found))
     figure.set_figheight(0.55 + 1.15 * rows_height(ax))
     caption = "A finding reaches the dashed line. The likeliest other predictors are in grey."
-    if len(found) > MOST_FINDINGS:
-        caption += f" Only the first {MOST_FINDINGS} findings are drawn."
     return Picture(ax, caption, "A bar for the probability of each finding, with its direction.")
 
 
@@ -78,9 +76,11 @@ def _direction(analysis: Analysis, finding: Finding) -> tuple[str, str]:
         return GREEN, "an effect that varies"
     if finding.lead in fit.baselines:
         return GREEN, "its categories differ"
-    if finding.lower > 0:
+    # Members that are negatively correlated with the lead point the other way.
+    means = fit.coefficients["mean"].reindex(finding.members)
+    if finding.lower > 0 and means.min() >= 0:
         return BLUE, f"▲ goes with higher {response}"
-    if finding.upper < 0:
+    if finding.upper < 0 and means.max() <= 0:
         return VERMILION, f"▼ goes with lower {response}"
     return GREEN, "no single direction"
 
@@ -106,7 +106,7 @@ def _in_column_order(fit: Selection) -> Picture:
     columns = inclusion.index
     ax = plt.subplots(figsize=(WIDTH, 3.2))[1]
     # One line for all the columns, since a mark for each could add megabytes.
-    ax.plot(inclusion.to_numpy(), color=GREY, lw=0.7, drawstyle="steps-mid")
+    ax.plot(inclusion.to_numpy(), color=GREY, lw=0.7, drawstyle="steps-mid", label="all predictors")
     for finding, marker in zip(fit.findings.signals, "osD^vP", strict=False):
         places = np.flatnonzero(columns.isin(finding.members))
         name = wrapped(finding.name.render(str), 36)
@@ -115,8 +115,7 @@ def _in_column_order(fit: Selection) -> Picture:
     ticks = np.linspace(0, len(columns) - 1, 4).round().astype(int)
     ax.set_xticks(ticks, [wrapped(name, 10) for name in columns[ticks]])
     ax.set(ylim=(0, 1), xlabel="Predictors, in the table's order", ylabel="Inclusion probability")
-    if fit.findings.signals:
-        ax.legend(**ABOVE | {"ncols": 2})
+    ax.legend(**ABOVE | {"ncols": 2})
     caption = (
         "Every predictor's inclusion probability, in the table's order. Coloured marks are the "
         "members of the findings, up to the first six. A finding with many members "
@@ -161,10 +160,10 @@ def residuals(analysis: Analysis) -> Picture:
     ax = plt.subplots(figsize=(WIDTH, 2.8))[1]
     ax.axhline(0, color=GREY, lw=0.8)
     ax.plot(analysis.fitted[rows], analysis.residuals[rows], ".", alpha=0.6)
-    ax.set(ylabel="Weighted residual" if analysis.fit.weighted else "Residual")
+    ax.set_ylabel("Residual")
     number_axis(ax, "The model average's fitted value")
     caption = (
-        f"Residuals for {len(rows):,} of the {len(order):,} rows, the most extreme among them. If "
-        "a linear model suits the data, they form a level band."
+        f"Residuals for {len(rows):,} of the {len(order):,} rows, the most extreme among them, and "
+        "scaled by any weights. If a linear model suits the data, they form a level band."
     )
     return Picture(ax, caption, "Residuals against fitted values.")

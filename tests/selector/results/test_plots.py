@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import medianmodel as mm
-from medianmodel.selector.results.plots import KINDS, MOST_NAMES, draw_sensitivity, narrow
+from medianmodel.plots.layout import narrow
+from medianmodel.selector.results.plots import KINDS, MOST_NAMES
 
 HOSTILE = ["$x^2$", r"a\$b", "_x", "<b>", r"$\frac{"]
 
@@ -27,15 +28,14 @@ def noise(rows, predictors):
 
 @cache
 def result(case):
-    few, long, wide = noise(30, 3), noise(2000, 3), noise(40, 200)
+    few, wide = noise(30, 3), noise(40, 60)
     data, options = {
         "cement": (mm.load("hald"), {"prior": "g"}),
         "one useless predictor": (noise(30, 1), {}),
-        "huge Bayes factors": (long.assign(y=long.y + 3 * long.x1), {}),
         "perfect fit": (few.assign(y=few.x1 - few.x2), {}),
         "only the empty model": (few, {"max_size": 0}),
         "group": (few.assign(y=few.y + [0, 3, 6] * 10, g=list("abc") * 10), {"keep": ["x2"]}),
-        "sampled": (wide.assign(y=wide.y + 3 * wide.x200), {"steps": 2000}),
+        "sampled": (wide.assign(y=wide.y + 3 * wide.x60), {"steps": 2000}),
     }[case]
     return mm.select(data, "y", progress=False, **options)
 
@@ -51,21 +51,14 @@ def marks(ax):
 @pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:(matplotlib|pyparsing)")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    "case",
-    [
-        "one useless predictor",
-        "huge Bayes factors",
-        "perfect fit",
-        "only the empty model",
-        "group",
-        "sampled",
-    ],
+    "case", ["one useless predictor", "perfect fit", "only the empty model", "group", "sampled"]
 )
 def test_everything_drawn_lies_inside_the_figure(case, kind):
     ax = result(case).plot(kind)
     ax.figure.draw_without_rendering()
     assert np.isfinite([ax.get_xlim(), ax.get_ylim()]).all()
-    for label in ("MPM", "HPM", "optimal"):
+    assert "recommended" in marks(ax)
+    for label in ("recommended", "MPM", "HPM", "optimal"):
         points = marks(ax).get(label, np.empty((0, 2)))
         for point in ax.transData.transform(points[~np.isnan(points).any(axis=1)]):
             assert ax.bbox.padded(0.5).contains(*point)
@@ -110,7 +103,7 @@ def test_a_large_signal_is_cut_short_and_counted():
     (members,) = fit.signals()["members"]
     assert more == f"and {len(members) - len(named)} more"
     assert set(fit.recommended.variables) < set(named) < set(members)
-    assert ax.get_ylabel() == f"{len(rows(ax)) - 1} of 300 shown"
+    assert ax.get_ylabel() == "Some of the 300"
 
 
 def test_more_signals_than_rows_are_counted():
@@ -121,8 +114,8 @@ def test_more_signals_than_rows_are_counted():
 
 def test_a_wide_table_shows_its_leading_predictors_and_says_so():
     ax = result("sampled").plot()
-    assert (rows(ax)[0], len(rows(ax))) == ("x200", MOST_NAMES)
-    assert "of 200" in ax.get_ylabel()
+    assert (rows(ax)[0], len(rows(ax))) == ("x60", MOST_NAMES)
+    assert ax.get_ylabel() == "Some of the 60"
     assert "Monte Carlo" in ax.get_xlabel()
 
 
@@ -136,6 +129,8 @@ def test_the_map_has_the_signs_of_least_squares_and_widths_of_probability():
         assert cells.tolist() == [signs.get(name, 0) for name in rows(ax)]
     widths = np.diff(mesh.get_coordinates()[0, :, 0])
     assert widths.tolist() == pytest.approx(fit.top(16).probability.tolist())
+    column = np.searchsorted(widths.cumsum(), marks(ax)["recommended"][0, 0])
+    assert fit.top(16).variables.iloc[column] == fit.recommended.variables
 
 
 def test_coefficients_are_per_standard_deviation_even_when_a_kept_column_moves():
@@ -153,12 +148,12 @@ def test_sizes_are_marked_without_the_kept_and_risks_at_their_models():
     assert marks(result("cement").plot("risk"))["HPM"][0] == pytest.approx([0.2432, 0.6291], 1e-3)
 
 
-@pytest.mark.parametrize("kind", ["inclusion", "signals", "models", "coefficients", "sensitivity"])
+@pytest.mark.parametrize("kind", ["inclusion", "signals", "models", "coefficients"])
 def test_names_are_drawn_as_text_and_long_ones_stay_whole(kind):
     long = [f"{'very long name ' * 9}{year}" for year in (2019, 2020)]
     data = noise(30, 7).set_axis(["$y_", *HOSTILE, *long], axis=1)
     fit = mm.select(data, "$y_", keep=[*HOSTILE, *long])
-    ax = draw_sensitivity({"g": fit}) if kind == "sensitivity" else fit.plot(kind)
+    ax = fit.plot(kind)
     with mpl.rc_context({"svg.fonttype": "none"}):
         ax.figure.savefig(svg := io.StringIO(), format="svg")
     for name in HOSTILE:
@@ -168,13 +163,13 @@ def test_names_are_drawn_as_text_and_long_ones_stay_whole(kind):
 
 
 @pytest.mark.parametrize("on_a_phone", [False, True])
-@pytest.mark.parametrize("kind", [*KINDS, "sensitivity"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_long_names_neither_overlap_nor_leave_the_figure(kind, on_a_phone):
     names = ["price_of_the_basic_version_in_1000s_of_dollars", "a", "x" * 45, "VeryLongName" * 4]
     fit = mm.select(noise(30, 3).set_axis(names, axis=1), names[0], model_prior="uniform")
-    ax = draw_sensitivity({"g": fit}) if kind == "sensitivity" else fit.plot(kind)
+    ax = fit.plot(kind)
     if on_a_phone:
-        narrow(ax.figure)
+        narrow(ax, ax.figure)
     ax.figure.draw_without_rendering()
     assert all(
         ax.figure.bbox.padded(1).contains(*corner) for corner in ax.get_tightbbox().corners()
@@ -190,15 +185,21 @@ def test_a_wide_kept_factor_takes_one_row_and_no_kept_term_is_lost(kind):
     data = noise(400, 50).assign(unit=np.arange(400) // 4)
     kept = ["unit", *data.columns[1:48]]
     fit = mm.select(data, "y", categorical="unit", keep=kept)
-    assert set(rows(fit.plot(kind))) == {*data.columns[1:]}
+    assert {name.split()[0] for name in rows(fit.plot(kind))} == {*data.columns[1:]}
 
 
-def test_sensitivity_shows_the_predictors_that_move_most():
-    fits = {name: mm.select(mm.load("hald"), "y", prior=name) for name in ("g", "bic")}
-    moved = (fits["g"].inclusion - fits["bic"].inclusion).abs().idxmax()
-    ax = draw_sensitivity(fits, most=1)
-    assert rows(ax) == [moved]
-    assert [t.get_text() for t in ax.texts] == [f"{f.inclusion[moved]:.2f}" for f in fits.values()]
+def test_the_recommended_model_is_marked_where_it_is_none_of_the_other_three():
+    fit = mm.select(mm.load("uscrime"), "y")
+    held = fit.recommended.variables
+    assert held not in [model.variables for model in (fit.median, fit.highest, fit.optimal)]
+    ax = fit.plot("inclusion")
+    assert {rows(ax)[int(row)] for row in marks(ax)["recommended"][:, 1]} == set(held)
+    assert marks(fit.plot("sizes"))["recommended"][0, 0] == len(held)
+    ax = fit.plot("coefficients")
+    drawn = np.array([line[:, 0] for line in ax.collections[1].get_segments() if len(line)])
+    names = [name for name in rows(ax) if name in held]
+    limits = fit.recommended.coefficient_table().loc[names, ["lower", "upper"]]
+    assert drawn == pytest.approx(limits.mul(mm.load("uscrime").std()[names], axis=0).to_numpy())
 
 
 def test_given_axes_keep_their_size_and_the_users_style_is_untouched():

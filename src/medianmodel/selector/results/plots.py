@@ -32,13 +32,10 @@ PALE = "#F0F0F0"
 def draw(fit: Choice, kind: str, ax: Axes | None) -> Axes:
     """One of `KINDS`. Of many predictors, only the leading ones are shown."""
     checks.choice("kind", kind, KINDS)
-    if ax:
-        KINDS[kind](fit, ax)
-        return ax
-    figure, new = plt.subplots(figsize=(WIDTH, 3.2))
+    new = ax or plt.subplots(figsize=(WIDTH, 3.2))[1]
     KINDS[kind](fit, new)
-    if inches := rows_height(new):
-        figure.set_figheight(1.1 + inches)
+    if not ax and rows_height(new):
+        new.figure.set(figheight=1.1 + rows_height(new))
     return new
 
 
@@ -75,14 +72,8 @@ def draw_trace(trace: pd.DataFrame, best: float, ax: Axes | None) -> Axes:
         label = None if i else "other runs"
         ax.plot(run.step, run.log_posterior, color=GREY, alpha=0.25, lw=0.6, label=label)
     run = trace[trace.restart == first.restart]
-    ax.plot(
-        run.step,
-        run.log_posterior,
-        "-" if len(run) > 200 else ".-",
-        color=BLUE,
-        lw=0.7,
-        label="the best run",
-    )
+    style = "-" if len(run) > 200 else ".-"
+    ax.plot(run.step, run.log_posterior, style, color=BLUE, lw=0.7, label="the best run")
     ax.axhline(best, color=RULES["HPM"]["color"], ls="--", label="best model scored")
     # In a long search, the first climb from a poor start would flatten everything else.
     low = trace.log_posterior.quantile(0.02 if len(trace) > 500 else 0)
@@ -214,13 +205,12 @@ def _models(fit: Choice, ax: Axes) -> None:
     used = set(top.variables.explode())
     names = [name for name in leading(fit) if name in used] or leading(fit)
     keys = {"out": PALE, "in, positive": BLUE, "in, negative": ORANGE, "in, a group": GREY}
-    out, positive, negative, group = range(4)
     cells = np.zeros((len(names), len(top)), int)
     for column, variables in enumerate(top.variables):
         # A group has no coefficient of its own name.
         means = fit.model(variables).coefficients["mean"].reindex(names)
         cases = [~means.index.isin(variables), means >= 0, means < 0]
-        cells[:, column] = np.select(cases, [out, positive, negative], group)
+        cells[:, column] = np.select(cases, [0, 1, 2], 3)  # the places in `keys`
     edges = np.append(0, top.probability.cumsum())
     rows = np.arange(len(names) + 1) - 0.5
     colours = ListedColormap(list(keys.values()))
@@ -275,15 +265,12 @@ def _coefficients(fit: Choice, ax: Axes) -> None:
 
 def _risk(fit: Choice, ax: Axes) -> None:
     top = fit.top(100)
-    label = f"{len(top)} most probable"
-    ax.plot(top.probability, top.risk, ".", color=GREY, label=label, clip_on=False)
+    ax.plot(top.probability, top.risk, ".", color=GREY, label="most probable", clip_on=False)
     for (rule, model), size in zip(_chosen_models(fit).items(), [14, 15, 10, 7], strict=True):
-        look: dict[str, Any] = {"ms": size, "mfc": "none", "mew": 1.5, "clip_on": False}
-        ax.plot(model.probability or 0, model.risk or 0, ls="", label=rule, **look, **RULES[rule])
-    points = np.vstack([line.get_xydata() for line in ax.lines[-5:]])
-    for axis, values in zip("xy", points.T, strict=True):
-        low = values.min()
-        high = values.max()
+        look = RULES[rule] | {"ms": size, "mfc": "none", "mew": 1.5, "clip_on": False}
+        ax.plot(model.probability or 0, model.risk or 0, ls="", label=rule, **look)
+    corners = ax.dataLim.get_points()
+    for axis, (low, high) in zip("xy", corners.T, strict=True):
         limits = 0.0, 1.08 * high or 1.0
         if high > 10 * low:
             # Logarithmic for four decades, and then linear, so that 0 has a place.
