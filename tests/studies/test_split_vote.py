@@ -14,13 +14,13 @@ def large_sample(name):
 @pytest.mark.parametrize("name", split_vote.DESIGNS)
 def test_every_predictor_has_variance_one_and_some_have_no_effect(name):
     covariance, beta = large_sample(name)
-    assert np.diag(covariance) == pytest.approx(np.ones(split_vote.P), abs=0.04)
-    assert 0 < np.count_nonzero(beta) < len(beta) == split_vote.P
+    assert np.diag(covariance) == pytest.approx(np.ones(len(beta)), abs=0.04)
+    assert 0 < np.count_nonzero(beta) < len(beta)
 
 
 def test_the_neighbour_is_outside_the_block_and_both_have_an_effect():
     covariance, beta = large_sample("Neighbour")
-    assert covariance[1] == pytest.approx([0.8, 1] + [0.99] * 4 + [0] * 8, abs=0.04)
+    assert covariance[1] == pytest.approx([0.8, 1] + [0.99] * 4 + [0] * 4, abs=0.04)
     assert np.flatnonzero(beta).tolist() == [0, 1]
 
 

@@ -10,36 +10,30 @@ import pandas as pd
 from medianmodel.arrays import Floats
 from medianmodel.studies.genotypes import genotypes
 
-P = 14
-"""The predictors in every design of the trial, which are few enough to score every model."""
-
 
 def _blocks(
     blocks: Sequence[tuple[slice, float]], slopes: Sequence[float], n: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Normal predictors, and true slopes that start with `slopes` and go on with zeros.
-
-    Each block sets its columns' correlations, over any earlier block's.
-    """
-    covariance = np.zeros((P, P))
+    """Normal predictors. Each block sets its columns' correlations, over any earlier block's."""
+    p = len(slopes)
+    covariance = np.zeros((p, p))
     for columns, rho in blocks:
         covariance[columns, columns] = rho
     np.fill_diagonal(covariance, 1.0)
-    x = rng.normal(size=(n, P)) @ np.linalg.cholesky(covariance).T
-    return x, np.pad(slopes, (0, P - len(slopes)))
+    return rng.normal(size=(n, p)) @ np.linalg.cholesky(covariance).T, np.array(slopes)
 
 
 def _markers(n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Standardised markers of one linkage block, with effects at two of them."""
-    x = genotypes(n, P, rng)
-    return x / x.std(axis=0), rng.choice([-0.7, 0.7], P) * (rng.permutation(P) < 2)
+    """Ten standardised markers of one linkage block, with effects at two of them."""
+    x = genotypes(n, 10, rng)
+    return x / x.std(axis=0), rng.permutation([0.7, -0.7] + [0] * 8)
 
 
 DESIGNS: dict[str, Callable[[int, np.random.Generator], tuple[Floats, Floats]]] = {
-    "Uncorrelated": partial(_blocks, [], [1, 0.5, 0.25]),
-    "One block": partial(_blocks, [(slice(10), 0.95)], [1]),
-    "Neighbour": partial(_blocks, [(slice(6), 0.8), (slice(1, 6), 0.99)], [1, 1]),
-    "Noise block": partial(_blocks, [(slice(9, P), 0.95)], [0.5] * 9),
+    "Uncorrelated": partial(_blocks, [], [1, 0.5, 0.25] + [0] * 7),
+    "One block": partial(_blocks, [(slice(10), 0.95)], [1] + [0] * 9),
+    "Neighbour": partial(_blocks, [(slice(6), 0.8), (slice(1, 6), 0.99)], [1, 1] + [0] * 8),
+    "Noise block": partial(_blocks, [(slice(9, 14), 0.95)], [0.5] * 9 + [0] * 5),
     "Genotypes": _markers,
 }
 """Each draws the predictors and true slopes for so many rows. The chapter describes them."""
