@@ -83,12 +83,12 @@ def sample_correlations(
 
 
 def null_law_distances(n: int, count: int, seed: int) -> dict[str, float]:
-    """Test two laws for a correlation r under the null model, on `count` draws.
+    """Test two distributions for a correlation r under the null model, on `count` draws.
 
     Returns:
         The Kolmogorov–Smirnov distances of √n r from t with n degrees of freedom (`suggested`),
-        and of r √(n−1)/√(1−r²) from t with n − 1 (`exact`). A true law exceeds the distance
-        `chance` once in a thousand tries.
+        and of r √(n−1)/√(1−r²) from t with n − 1 (`exact`). The true distribution exceeds the
+        distance `chance` once in a thousand tries.
 
     >>> distance = null_law_distances(5, 10_000, seed=0)
     >>> distance["exact"] < distance["chance"] < distance["suggested"]

@@ -5,6 +5,7 @@ is common to all models, and κ is the condition number of X'X.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ CLIMBERS = 12
 
 ORDERS = tuple(2**power for power in range(2, 10))
 """The orders of Hadamard matrix that `conspiracy` takes."""
+
+_all_models = cache(rules.all_models)  # `search` needs the same list thousands of times.
 
 
 def loss(fits: Floats, probabilities: Floats) -> Floats:
@@ -37,7 +40,7 @@ def loss(fits: Floats, probabilities: Floats) -> Floats:
 
 def _vote(probabilities: Floats) -> tuple[Bools, Floats]:
     """Which model is the MPM, and δ, the losing side's probability in the closest vote."""
-    models = rules.all_models(probabilities.shape[-1].bit_length() - 1)
+    models = _all_models(probabilities.shape[-1].bit_length() - 1)
     is_median = np.arange(len(models)) == rules.median_index(probabilities, models)[..., None]
     return is_median, 0.5 - np.abs(probabilities @ models - 0.5).min(axis=-1)
 
