@@ -17,8 +17,8 @@ from medianmodel.selector.search.bounded.tree import MOST_COLUMNS
 from medianmodel.selector.search.core.fits import score_models
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
 from medianmodel.selector.search.local import annealing
-from medianmodel.selector.search.local.position import make_vectors
-from medianmodel.selector.search.local.starts import starting_models
+from medianmodel.selector.search.local.gram import make_gram
+from medianmodel.selector.search.local.starts import Search
 
 MOST_STEPS = 10_000_000
 """Over all runs. The trace holds every one."""
@@ -83,7 +83,7 @@ def highest_model(
     workers = Workers(settings.executor, settings.progress)
     rng = np.random.default_rng(settings.seed)
     given = [] if start is None else given_starts(named, start)
-    vectors = make_vectors(problem)
+    gram = make_gram(problem)
     moves = annealing.Moves(swaps, greedy=method == "greedy")
 
     def search(runs: int, length: int, nodes: int) -> HighestModel:
@@ -92,16 +92,14 @@ def highest_model(
         checks.whole("restarts × steps", runs * (steps or length), 1, MOST_STEPS)
         temperatures = _temperatures(schedule, temperature, factor, steps, length)
         checks.whole("restarts × steps", runs * len(temperatures), 1, MOST_STEPS)
-        starts = (given * runs)[:runs] or starting_models(problem, runs, rng)
-        models, trace = annealing.anneal(
-            problem, vectors, starts, temperatures, moves, rng, workers
-        )
+        starts = (given * runs)[:runs] or Search(problem, gram, rng, workers).starting_models(runs)
+        models, trace = annealing.anneal(problem, gram, starts, temperatures, moves, rng, workers)
         attempt = None
         if nodes:
             known = score_models(problem, [(), *models]).log_posterior.max()
             attempt = proof.prove_highest(problem, known, nodes, workers)
             models += [(), *attempt.models]
-        equals = choosing.equals_of_best(problem, vectors, models)
+        equals = choosing.equals_of_best(problem, gram, models)
         return make_highest(named, equals, method, trace_table(named, trace, temperatures), attempt)
 
     runs, length = annealing.default_effort(problem)

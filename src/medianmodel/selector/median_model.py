@@ -10,6 +10,7 @@ from medianmodel.selector.results.median_bounds import MedianModel, make_median
 from medianmodel.selector.search.bounded import inclusion
 from medianmodel.selector.search.bounded.tree import MOST_COLUMNS
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
+from medianmodel.selector.search.local.gram import make_gram
 from medianmodel.selector.search.local.starts import promising
 
 
@@ -57,7 +58,7 @@ def median_model(
         )
     bounds = inclusion.bound_inclusion(
         problem,
-        [(), *promising(problem)],
+        [(), *promising(problem, make_gram(problem))],
         tolerance,
         budget or inclusion.default_budget(problem),
         Workers(settings.executor, settings.progress),

@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import brute
@@ -10,13 +11,14 @@ from medianmodel.selector.options import Options
 from medianmodel.selector.preparing import prepare
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.local import sampling
-from medianmodel.selector.search.local.position import make_vectors
+from medianmodel.selector.search.local.chain import indicators
+from medianmodel.selector.search.local.gram import make_gram
 
 
 def sample(data, peaks, steps, seed, **options):
     problem = prepare(data, "y", Options(**options)).problem
     rng = np.random.default_rng(seed)
-    return sampling.sample(problem, make_vectors(problem), peaks, steps, rng, Workers())
+    return sampling.sample(problem, make_gram(problem), peaks, steps, rng, Workers())
 
 
 @pytest.mark.parametrize("scenario", brute.SCENARIOS)
@@ -43,20 +45,43 @@ def test_the_errors_are_calibrated_over_seeds(name):
     assert 0.85 < np.sqrt((z**2).mean()) < 1.2
 
 
-@pytest.mark.parametrize("which", [0, 1], ids=["flips", "sweeps"])
 @pytest.mark.parametrize("features", ["heredity+group", "named+limit+group", "dependent+limit"])
-def test_flips_sweeps_and_jumps_together_keep_the_posterior(features, which, monkeypatch):
+def test_flips_scans_and_jumps_keep_the_posterior_and_both_estimates_are_right(features):
     scenario = next(name for name in brute.SCENARIOS if name.endswith(f"/{features}"))
     data, options = brute.scenario(scenario)
     slow = brute.posterior_of(scenario)
-    monkeypatch.setattr(sampling, "_better_estimate", lambda sums: sampling._estimate(sums[which]))
-    monkeypatch.setattr(sampling, "ENOUGH", 0)
-    estimate, draws, _ = sample(data, [(), (2, 4), (4,), (3, 4)][::-1], 10**6, 0, **options)
-    assert (abs(estimate.inclusion - slow.inclusion) <= 4.5 * estimate.error + 1e-6).all()
-    assert estimate.error.max() < 0.002
+    problem = prepare(data, "y", Options(**options)).problem
+    gram = make_gram(problem)
+    jumps = np.array([indicators(problem, jump) for jump in [(2, 3), (3, 4), (0, 1, 4)]])
+    rng = np.random.default_rng(0)
+    model, tallies = (), []
+    for _ in range(64):
+        model, tally = sampling.run_stretch(problem, gram, jumps, 10_000, 1, (model, rng))
+        tallies.append([tally.by_flips, tally.by_scans])
+    for sums in np.swapaxes(tallies, 0, 1):
+        inclusion, error, _ = sampling.ratio_estimate(sums.reshape(8, 8, -1))
+        assert (abs(inclusion - slow.inclusion) <= 4.5 * error + 1e-6).all()
+        assert error.max() < 0.003
+
+
+@pytest.mark.parametrize("features", ["heredity+group", "named+limit+group", "dependent+limit"])
+def test_each_model_is_drawn_in_proportion_to_its_probability(features):
+    scenario = next(name for name in brute.SCENARIOS if name.endswith(f"/{features}"))
+    data, options = brute.scenario(scenario)
+    slow = brute.posterior_of(scenario)
+    draws = sample(data, [(4,), ()], 300_000, 0, **options).draws
     for model, weight in zip(*draws.merged(), strict=True):
         names = tuple(f"x{j + 1}" for j in sorted(model[model >= 0]))
         assert weight == pytest.approx(slow.probability[names], abs=0.012)
+
+
+def test_the_burn_in_forgets_an_improbable_start():
+    data = brute.table(1000, 20, [1, 1], rho=0)
+    exact = mm.select(data, "y")
+    assert exact.sizes[10:].sum() < 1e-6
+    estimate, draws, _ = sample(data, [tuple(range(20))], 4000, 0)
+    assert draws.merged().sizes(20)[10:].sum() == 0
+    assert_allclose(estimate.inclusion, exact.inclusion, atol=0.002)
 
 
 def test_a_block_of_near_copies_is_crossed_at_once():
@@ -66,39 +91,48 @@ def test_a_block_of_near_copies_is_crossed_at_once():
     assert_allclose(fit.inclusion, exact.inclusion, atol=0.003)
 
 
-def test_chains_that_are_stuck_apart_are_seen_to_disagree(monkeypatch):
+def test_chains_that_are_stuck_apart_are_seen_to_disagree():
     data = brute.table(300, 4, rho=0)
-    signal, close = data.y.copy(), 0.01 * brute.table(300, 2, seed=1)
-    data["x2"], data["x4"] = data.x1 + 0.01 * signal, data.x3 + 0.01 * signal
-    data["y"] += close.y
-    monkeypatch.setattr(sampling, "_jumps", lambda *_: np.empty((0, 4), int))
-    # With this limit, no larger model bridges the two pairs.
-    run = sample(data, [(0, 1), (2, 3)], 5000, 0, max_size=2).estimate
+    data["x2"], data["x4"] = data.x1 + 0.01 * data.y, data.x3 + 0.01 * data.y
+    data["y"] += 0.01 * brute.table(300, 2, seed=1).y
+    # Each chain falls into one pair or the other, and with this limit no model bridges the two.
+    run = sample(data, [(0,), (2,)], 5000, 0, max_size=2).estimate
     assert run.disagree.all() and run.error.min() > 0.1
 
 
-def test_products_that_are_not_stored_change_nothing(monkeypatch):
-    data = brute.table(30, 80, [2, 2])
-    stored = mm.select(data, "y", steps=5000)
-    monkeypatch.setattr("medianmodel.selector.search.local.position.MOST_STORED", 800)
-    assert_allclose(mm.select(data, "y", steps=5000).inclusion, stored.inclusion, atol=1e-6)
+def test_a_table_too_wide_to_store_its_products_is_sampled_rightly():
+    data = brute.table(24, 6000, [0, 0, 3], rho=0)
+    data["x2"] = data.x1 + 0.01 * (data.y - 3 * data.x3)  # a pair that matters only together
+    data["y"] += 0.1 * brute.table(24, 2, [], seed=1).y
+    assert not make_gram(prepare(data, "y", Options()).problem).complete
+    fit = mm.select(data, "y", method="sample", max_size=3, steps=2000)
+    assert fit.highest.variables == ("x1", "x2", "x3")
+    exact = mm.select(data.iloc[:, 2:], "y", max_size=1, keep=["x3"], method="enumerate")
+    fit = mm.select(data.iloc[:, 2:], "y", max_size=1, keep=["x3"], method="sample", steps=2000)
+    assert_allclose(fit.inclusion, exact.inclusion, atol=1e-3)
+
+
+class Cluster(ThreadPoolExecutor):
+    """Delivers each job as some clusters do, with read-only arrays."""
+
+    def submit(self, *job):
+        buffers = []
+        pickled = pickle.dumps(job, protocol=5, buffer_callback=buffers.append)
+        return super().submit(*pickle.loads(pickled, buffers=map(bytes, buffers)))
 
 
 def test_a_sample_depends_on_its_seed_alone(monkeypatch):
-    data = brute.blocks(60, [20, 20], others=60)
-    fit = mm.select(data, "y", steps=5000)
-    with ThreadPoolExecutor(3) as executor:
-        assert mm.select(data, "y", steps=5000, executor=executor).to_json() == fit.to_json()
-    assert mm.select(data, "y", steps=5000, seed=1).to_json() != fit.to_json()
+    data = brute.blocks(60, [20, 20], others=260)
+    fit = mm.select(data, "y", steps=3000)
+    with Cluster(3) as executor:
+        assert mm.select(data, "y", steps=3000, executor=executor).to_json() == fit.to_json()
+    assert mm.select(data, "y", steps=3000, seed=1).to_json() != fit.to_json()
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.delattr("medianmodel.selector.search.core.parallel.ThreadPoolExecutor")
-    assert mm.select(data, "y", steps=5000).to_json() == fit.to_json()
+    assert mm.select(data, "y", steps=3000).to_json() == fit.to_json()
 
 
-def test_a_proof_that_runs_out_is_not_claimed(monkeypatch):
-    monkeypatch.setattr("medianmodel.selector.search.bounded.proof.cheap_budget", lambda _: 5)
-    fit = mm.select(mm.load("fls"), "y", steps=2000)
-    assert not fit.highest.proved and "The HPM is proved" not in " ".join(repr(fit).split())
+def test_a_proof_that_runs_out_is_not_claimed():
+    assert not mm.select(brute.table(30, 100, [1] * 10), "y", steps=2000).highest.proved
 
 
 def test_a_wide_table_says_that_its_errors_cover_only_the_models_found():

@@ -10,8 +10,8 @@ from medianmodel.selector.search.core.fits import fit_models, score_models
 from medianmodel.selector.search.core.leaders import LEADERS
 from medianmodel.selector.search.core.models import Model, pack
 from medianmodel.selector.search.core.problem import Problem
-from medianmodel.selector.search.local.annealing import neighbours
-from medianmodel.selector.search.local.position import Vectors
+from medianmodel.selector.search.local.annealing import tied_neighbours
+from medianmodel.selector.search.local.gram import Gram
 
 _MOST_ADDED = 60
 """How many of the likeliest predictors the search for the optimal model may add."""
@@ -38,14 +38,14 @@ def tied_for_best(problem: Problem, models: Iterable[Model]) -> list[Model]:
     return sorted((different[i] for i in tied), key=rules.tie_key)[:LEADERS]
 
 
-def equals_of_best(problem: Problem, vectors: Vectors, models: Iterable[Model]) -> list[Model]:
+def equals_of_best(problem: Problem, gram: Gram, models: Iterable[Model]) -> list[Model]:
     """The best of the models, and those that tie it or are linked to it by ties, in tie order."""
     equals = tied_for_best(problem, models)
     seen = set[Model]()
     while equals[0] not in seen:
         seen.add(equals[0])
         best = equals[0]
-        nearby = list(neighbours(problem, vectors, best, swaps=True, within=1e-4))
+        nearby = tied_neighbours(problem, gram, best, margin=1e-4)
         gaps = score_models(problem, [best, *nearby]).log_posterior
         level = np.abs(gaps[1:] - gaps[0]) <= tie_margin(problem)
         equals = tied_for_best(problem, equals + [nearby[i] for i in np.flatnonzero(level)])

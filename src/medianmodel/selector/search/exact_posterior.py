@@ -19,7 +19,7 @@ from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.exact.enumeration import least_risk_models, sum_models
 from medianmodel.selector.search.exact.planning import LANE, Plan
 from medianmodel.selector.search.local import sampling
-from medianmodel.selector.search.local.position import make_vectors
+from medianmodel.selector.search.local.gram import make_gram
 from medianmodel.selector.search.local.starts import promising
 from medianmodel.selector.search.posterior import Posterior, spread_of
 from medianmodel.selector.search.signals import Guide, SignalSearch
@@ -42,7 +42,7 @@ def by_enumeration(problem: Problem, plan: Plan, workers: Workers) -> Posterior:
     best = most_probable(problem, sums.best)
     if len(best) == LEADERS and np.ptp(score_models(problem, best).log_posterior) < 1e-6:
         # Ties overflowed the list, which may then lack the first of them.
-        equals = equals_of_best(problem, make_vectors(problem), best)
+        equals = equals_of_best(problem, make_gram(problem), best)
         best = most_probable(problem, equals + best)
     problem = problem.with_average(sums.moments.first)
     if guide and np.abs(guide.inclusion - sums.inclusion).max() > 3 * signals.MARGIN:
@@ -97,12 +97,13 @@ def _guide(problem: Problem, plan: Plan) -> Guide | None:
     if plan.cost <= WORTH_A_GUIDE or not _has_stand_ins(problem):
         return None
     # In a wide table, looking for peaks could cost more than enumerating its small models does.
-    peaks = (promising(problem) if len(problem.columns) < problem.evidence.n else []) or [()]
+    gram = make_gram(problem)
+    peaks = promising(problem, gram) if len(problem.columns) < problem.evidence.n else [()]
     steps = int(
         np.clip(_GUIDE_SHARE * plan.cost / sampling.step_cost(problem, peaks[0]), *_GUIDE_STEPS)
     )
     rng = np.random.default_rng(0)
-    sampled = sampling.sample(problem, make_vectors(problem), peaks, steps, rng, Workers())
+    sampled = sampling.sample(problem, gram, peaks, steps, rng, Workers())
     return Guide(sampled.estimate.inclusion, sampled.draws.merged())
 
 

@@ -1,33 +1,28 @@
-"""The posterior by sampling: find its peaks, sample from them, and check the sample.
+"""The posterior by sampling: find its peaks, run Markov chains from them, and check the sample.
 
 A sample cannot know of a peak that no chain reached. So the peaks are sought first, by every other
 search that is cheap, and again afterwards. If one then contradicts the sample, we sample again.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from medianmodel.arrays import Bools, Floats
+from medianmodel.arrays import Bools
 from medianmodel.selector.search.bounded import proof
 from medianmodel.selector.search.bounded.tree import MOST_COLUMNS
-from medianmodel.selector.search.choosing import (
-    equals_of_best,
-    most_probable,
-    tie_margin,
-)
+from medianmodel.selector.search.choosing import equals_of_best, most_probable, tie_margin
 from medianmodel.selector.search.core.fits import average_moments, score_models
 from medianmodel.selector.search.core.leaders import LEADERS
-from medianmodel.selector.search.core.models import Model, Weighted, distinct, unpack
+from medianmodel.selector.search.core.models import Model, sum_over_members, unpack
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.exact.planning import Plan
 from medianmodel.selector.search.local import annealing, sampling
-from medianmodel.selector.search.local.annealing import Moves, neighbours
-from medianmodel.selector.search.local.position import Vectors, make_vectors
-from medianmodel.selector.search.local.starts import starting_models
+from medianmodel.selector.search.local.chain import indicators
+from medianmodel.selector.search.local.gram import make_gram
+from medianmodel.selector.search.local.starts import Search
 from medianmodel.selector.search.posterior import Posterior, Sample, spread_of
 
 MOST_ROUNDS = 3
@@ -36,37 +31,14 @@ MOST_ROUNDS = 3
 NEGLIGIBLE = 12
 """A peak this far below the best, in log posterior, gets no chain and no jump."""
 
-_RUNS = 12
+_RANDOM_STARTS = 4
 _SEARCH_WORK = 4e7
-"""The annealing runs before sampling, and their nanoseconds in all: less than any sample's."""
+"""The nanoseconds of annealing before sampling, which are fewer than any sample takes."""
 
 _LATER_SHARE = 0.1
-"""The search after sampling gets this share of the sample's work, so hard problems get more."""
-
-
-class _Searcher(NamedTuple):
-    """Looks for peaks."""
-
-    problem: Problem
-    vectors: Vectors
-    rng: np.random.Generator
-    workers: Workers
-
-    def climb(self, starts: Sequence[Model]) -> list[Model]:
-        """The local peak that each start leads to by flips."""
-        steps = 2 * max(*map(len, starts), 20)
-        return self._run(sorted(set(starts)), np.zeros(steps), Moves(swaps=False, greedy=True))
-
-    def anneal(self, starts: Sequence[Model], first: float, work: float) -> list[Model]:
-        """The best of a run from each start, which all together take about `work` nanoseconds."""
-        typical = sorted(starts, key=len)[len(starts) // 2]
-        step_cost = (len(typical) + 1) * sampling.step_cost(self.problem, typical)
-        steps = int(np.clip(work / (len(starts) * step_cost), 10, 1000))
-        return self._run(starts, annealing.cooling(steps, first), Moves())
-
-    def _run(self, starts: Sequence[Model], temperatures: Floats, moves: Moves) -> list[Model]:
-        problem, vectors, rng, workers = self
-        return annealing.anneal(problem, vectors, starts, temperatures, moves, rng, workers).models
+_LATER_TEMPERATURE = 2.0
+"""Annealing after sampling gets this share of the sample's work, so hard problems get more. It
+starts cool, so as to stay near the best draws."""
 
 
 def by_sampling(
@@ -78,30 +50,34 @@ def by_sampling(
     workers: Workers,
 ) -> Posterior:
     """An estimate of the posterior. `hints` are models from which to look for peaks as well."""
-    starts = [*hints, *starting_models(problem, _RUNS, rng)]
-    vectors = make_vectors(problem)
-    searcher = _Searcher(problem, vectors, rng, workers)
-    climbed = searcher.climb(starts)
-    peaks = [(), *climbed, *searcher.anneal(climbed, annealing.HOT, _SEARCH_WORK)]
+    search = Search(problem, make_gram(problem), rng, workers)
+    peaks = search.peaks()
+    others = search.climb([*hints, *(search.random_model() for _ in range(_RANDOM_STARTS))])
+    annealed = _anneal(search, peaks[:_RANDOM_STARTS] + others, annealing.HOT, _SEARCH_WORK)
+    peaks += [(), *others, *annealed]
     proved, better = _prove_cheaply(problem, peaks, workers)
-    peaks += better
+    return sample_from(search, plan, peaks + better, steps)._replace(highest_proved=proved)
+
+
+def sample_from(search: Search, plan: Plan, peaks: list[Model], steps: int | None) -> Posterior:
+    """Sample from the best of these peaks, and again if that leads to a peak which it missed."""
+    problem, gram, rng, workers = search
     for _ in range(MOST_ROUNDS):
-        sampled = sampling.sample(problem, vectors, _worthy(problem, peaks), steps, rng, workers)
-        found, new_peaks = _from_draws(searcher, plan, sampled, peaks)
+        sampled = sampling.sample(problem, gram, _worthy(problem, peaks), steps, rng, workers)
+        found, new_peaks = _from_draws(search, plan, sampled, peaks)
         known = [*found.best, *new_peaks, found.median]
         # A slight contradiction is worth another round, since it may be the tip of a broad peak.
         doubtful = [known[i] for i in np.flatnonzero(contradicts(found, known, slack=1e-6))]
         leads = doubtful + (new_peaks if sampled.estimate.disagree.any() else [])
         if not leads or set(_worthy(problem, peaks + leads)) <= set(peaks):
             break
-        peaks += leads
+        peaks = peaks + leads
     assert found.sample
     # No normalising constant is below the mass of the models that are known.
     known_mass = float(logsumexp(score_models(problem, found.best).log_posterior))
     contradicted = bool(doubtful) and bool(contradicts(found, doubtful).any())
     return found._replace(
         log_mass=max(found.log_mass, known_mass),
-        highest_proved=proved,
         sample=found.sample._replace(contradicted=contradicted),
     )
 
@@ -109,42 +85,42 @@ def by_sampling(
 def contradicts(found: Posterior, models: Sequence[Model], slack: float = 1e-3) -> Bools:
     """Which of the models are too probable for a sampled posterior to be right.
 
-    One that the chains should have drawn often has not been, or it is by itself more probable
-    than the sample allows for all the models that share one of its choices. Any sample overlooks
-    some models whose probability is below `slack`.
+    A model contradicts the sample if the chains should have drawn it often and did not. It also
+    does if it alone is more probable than the sample allows for all the models that share one of
+    its choices. Any sample overlooks some models whose probability is below `slack`.
     """
     sample = found.sample
     assert sample and found.listed
+    drawn, weights = found.listed
     log_posterior = score_models(found.problem, models).log_posterior
     ceiling_in = found.inclusion + 4 * sample.error
     ceiling_out = 1 - found.inclusion + 4 * sample.error
     often = 0.01 + 100 / sample.draws
     verdicts = []
     for model, log_probability in zip(models, log_posterior - found.log_mass, strict=True):
-        ceilings = ceiling_out.copy()
-        ceilings[list(model)] = ceiling_in[list(model)]
-        limit = 2 * ceilings.min() + slack
+        inside = indicators(found.problem, model)
+        limit = 2 * np.where(inside, ceiling_in, ceiling_out).min() + slack
         if often < np.exp(min(log_probability, 0)):
-            limit = min(limit, often + 4 * _frequency(found.listed, model))
+            # With 1 for each of the model's members and -1 for any other, only it has this sum.
+            same = sum_over_members(drawn, 2 * inside - 1) == len(model)
+            limit = min(limit, often + 4 * weights[same].sum())
         verdicts.append(log_probability > np.log(limit))
     return np.array(verdicts, dtype=bool)
 
 
-def _frequency(drawn: Weighted, model: Model) -> float:
-    models = drawn.models
-    if len(model) > models.shape[1]:
-        return 0.0
-    rows = np.arange(len(models))
-    # Each row is in falling order and then padded, so it can be matched a place at a time.
-    for place, predictor in zip(range(models.shape[1]), [*reversed(model), -1], strict=False):
-        rows = rows[models[rows, place] == predictor]
-    return float(drawn.weights[rows].sum())
+def _anneal(search: Search, starts: list[Model], first: float, work: float) -> list[Model]:
+    """The best model of a run from each start. Together they take about `work` nanoseconds."""
+    problem, gram, rng, workers = search
+    typical = sorted(starts, key=len)[len(starts) // 2]
+    step_cost = (len(typical) + 1) * sampling.step_cost(problem, typical)
+    schedule = annealing.cooling(int(np.clip(work / (len(starts) * step_cost), 10, 1000)), first)
+    return annealing.anneal(problem, gram, starts, schedule, annealing.Moves(), rng, workers).models
 
 
 def _prove_cheaply(
     problem: Problem, peaks: list[Model], workers: Workers
 ) -> tuple[bool, list[Model]]:
-    """Whether a short proof settles the highest model, and the best models that it met."""
+    """Whether a short branch and bound settles the highest model, and the best that it met."""
     if len(problem.columns) > MOST_COLUMNS:
         return False, []
     known = score_models(problem, peaks).log_posterior.max()
@@ -154,39 +130,32 @@ def _prove_cheaply(
 
 
 def _worthy(problem: Problem, peaks: list[Model]) -> list[Model]:
-    """The best peaks, in order."""
+    """The peaks that deserve a chain or a jump, the best first."""
     ranked = most_probable(problem, peaks)[: 2 * sampling.CHAINS]
     heights = score_models(problem, ranked).log_posterior
     return ranked[: (heights > heights.max() - NEGLIGIBLE).sum()]
 
 
 def _from_draws(
-    searcher: _Searcher, plan: Plan, sampled: sampling.Sampled, peaks: list[Model]
+    search: Search, plan: Plan, sampled: sampling.Sampled, peaks: list[Model]
 ) -> tuple[Posterior, list[Model]]:
-    """The posterior without its optimal model, and the peaks near each chain's best draw."""
-    problem, vectors, *_ = searcher
+    """The posterior that a sample gives, and the peaks near its best draws."""
+    problem, gram, _, _ = search
     estimate, draws, steps = sampled
-    models, place = distinct(draws.models)
-    drawn = Weighted(models, np.bincount(place, draws.weights) / draws.weights.sum())
-    log_posterior = np.empty(len(models))
-    log_posterior[place] = draws.log_posterior
-    halves = [
-        np.bincount(place, draws.weights * (draws.chains % 2 == half), len(models)).astype(float)
-        for half in (0, 1)
-    ]
-    log_mass, overlap = _log_mass(halves, log_posterior)
-    moments = average_moments(problem, *drawn)
-
-    by_chain = [place[draws.chains == chain] for chain in range(sampling.CHAINS)]
-    tops = [rows[log_posterior[rows].argmax()] for rows in by_chain]
-    leading = unpack(models[np.argsort(-log_posterior, kind="stable")[: 2 * LEADERS]])
-    new_peaks = searcher.climb(unpack(models[tops]))
+    leading = unpack(draws.models[np.argsort(-draws.log_posterior, kind="stable")[: 2 * LEADERS]])
+    best_by_chain = np.where(draws.weights > 0, draws.log_posterior, -np.inf).argmax(axis=1)
+    new_peaks = search.climb(unpack(draws.models[best_by_chain]))
     work = _LATER_SHARE * steps * sampling.step_cost(problem, leading[0])
-    new_peaks += searcher.anneal(leading[: sampling.CHAINS], 2.0, work)
-    top = equals_of_best(problem, vectors, new_peaks + peaks)[0]
-    flips = neighbours(problem, vectors, top, swaps=False)
-    nearby = sorted(flips, key=flips.__getitem__)[-LEADERS:]
+    new_peaks += _anneal(search, leading[: sampling.CHAINS], _LATER_TEMPERATURE, work)
+    top = equals_of_best(problem, gram, new_peaks + peaks)[0]
+    (rises,) = annealing.neighbour_rises(problem, gram, top, swaps=False)
+    flips = np.argsort(-rises, kind="stable")[: min(LEADERS, np.isfinite(rises).sum())]
+    nearby = [tuple(sorted({j} ^ set(top))) for j in flips.tolist()]
     best = most_probable(problem, [top, *leading, *nearby, *peaks, *new_peaks])
+
+    drawn = draws.merged()
+    log_mass, overlap = _log_mass(draws)
+    moments = average_moments(problem, *drawn)
     problem = problem.with_average(moments.first)
     found = Posterior(
         problem=problem,
@@ -200,17 +169,22 @@ def _from_draws(
         known={},
         in_doubt=score_models(problem, best).in_doubt,
         listed=drawn,
-        sample=Sample(estimate.error, np.flatnonzero(estimate.disagree), len(place), overlap),
+        sample=Sample(estimate.error, np.flatnonzero(estimate.disagree), draws.total, overlap),
     )
     return found, new_peaks
 
 
-def _log_mass(halves: list[Floats], log_posterior: Floats) -> tuple[float, float]:
-    """The known mass of the models that one half drew, over their frequency in the other.
+def _log_mass(draws: sampling.Draws) -> tuple[float, float]:
+    """Estimate the normalising constant by capture and recapture (George and McCulloch, 1997).
 
-    Returns its log, and that frequency.
+    It is the known mass of the models that half of the chains drew, divided by their frequency in
+    the other half. Each half plays both parts.
+
+    Returns:
+        The log of the constant, and that frequency.
     """
-    first, second = halves
+    first, second = (draws.weights[half::2].sum(axis=0) for half in range(2))
+    log_posterior = draws.log_posterior
     known = logsumexp(np.append(log_posterior[first > 0], log_posterior[second > 0]))
     shared = first[second > 0].sum() / first.sum() + second[first > 0].sum() / second.sum()
     return float(known - np.log(max(shared, 1 / len(log_posterior)))), float(shared / 2)

@@ -75,10 +75,10 @@ def fill(target: Any, value: Any, length: int) -> None:
 
 
 @kernel
-def pick(weights: Floats, length: int, target: float, open_ended: bool) -> int:
+def pick(weights: Floats, length: int, target: float) -> int:
     """Inverse-transform sampling: the index at which the sum of the weights passes the `target`.
 
-    If it never does, that is `length` when `open_ended`. Otherwise rounding is to blame.
+    If it never does, rounding is to blame, and it is the last index with any weight.
     """
     last = 0
     for i in range(length):
@@ -87,7 +87,7 @@ def pick(weights: Floats, length: int, target: float, open_ended: bool) -> int:
             last = i
             if target < 0:
                 return last
-    return length if open_ended else last
+    return last
 
 
 @kernel

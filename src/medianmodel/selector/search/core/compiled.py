@@ -4,7 +4,7 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -29,13 +29,39 @@ _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
 
 def entry(function: F) -> F:
     """Compile a kernel that Python calls. It is cached on disk, if there is anywhere to write."""
-    # Numba's cache watches a kernel's own file only, so the name covers those that it calls into.
-    function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent):x}"
+    return cast(F, _compile(numba.njit, _fingerprinted(function), nogil=True))
+
+
+class Shared:
+    """A large kernel that is compiled once, and passed to other kernels as an argument.
+
+    Numba would otherwise optimise it again inside each caller. It returns nothing.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self._function = _fingerprinted(function)
+        self._compiled = None
+
+    def compiled_for(self, *examples: Any) -> Any:
+        """The function to pass. Its arguments must always have the types of the first examples."""
+        if self._compiled is None:
+            signature = numba.void(*map(numba.typeof, examples))
+            self._compiled = _compile(partial(numba.cfunc, signature), self._function)
+        return self._compiled
+
+
+def _compile(decorator: Any, function: Any, **options: Any) -> Any:
+    options |= {"fastmath": _FAST_MATH, **_ALWAYS}
     try:
-        compiled = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, **_ALWAYS)(function)
+        return decorator(cache=True, **options)(function)
     except RuntimeError:  # no folder can be written to
-        compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, **_ALWAYS)(function)
-    return cast(F, compiled)
+        return decorator(**options)(function)
+
+
+def _fingerprinted(function: F) -> F:
+    """Numba's cache watches a kernel's own file only, so the name covers those that it calls."""
+    function.__qualname__ += f"_{_fingerprint(Path(inspect.getfile(function)).parent):x}"
+    return function
 
 
 def kernel(function: F) -> F:

@@ -1,1 +1,1 @@
-"""Chains that move from a model to its neighbours: annealing and sampling."""
+"""Local search over models: simulated annealing and Markov chain Monte Carlo."""

@@ -1,9 +1,12 @@
-"""Simulated annealing over models, after Maity and Basu (2023).
+"""Simulated annealing over models, with informed proposals (Maity and Basu, 2023).
 
-A neighbour j of model i is proposed with probability π_j / Z_i, and accepted with probability
-min(1, (π_j / π_i)^(1/T)). The answer is the best model scored, whether or not it was visited.
+A model's neighbourhood holds the model itself and all that are one flip or one swap away. At each
+step, a neighbour j of model i is proposed in proportion to its posterior probability π_j, and is
+accepted with probability min(1, (π_j / π_i)^(1/T)) at temperature T. The answer is the best model
+that was scored, whether or not it was visited.
 """
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,16 +14,43 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medianmodel.arrays import Floats
-from medianmodel.selector.search.core.models import Model, unpack
+from medianmodel.arrays import Floats, Ints
+from medianmodel.selector.search.core.arithmetic import copy, pick
+from medianmodel.selector.search.core.compiled import entry, kernel
+from medianmodel.selector.search.core.models import Model
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
-from medianmodel.selector.search.local.chain import TRACE, make_walker, walk
-from medianmodel.selector.search.local.position import Vectors
+from medianmodel.selector.search.local.chain import (
+    Flip,
+    Score,
+    exponentiate,
+    model_of,
+    move_to,
+    run_chain,
+)
+from medianmodel.selector.search.local.current_model import NONE
+from medianmodel.selector.search.local.gram import Gram
+from medianmodel.selector.search.local.neighbourhood import Chain
 
 HOT = 10.0
 COOLING = 0.01
 """The default first temperature, and the last as a share of it."""
+
+TRACE = np.dtype(
+    [
+        ("dropped", np.int64),  # by the proposal, or NONE
+        ("added", np.int64),
+        ("accepted", np.bool_),
+        ("size", np.int64),  # of the model after the step
+        ("score", np.float64),
+        ("best", np.float64),  # of the run so far
+        ("scored", np.int64),  # how many models the step scored
+    ],
+    align=True,
+)
+
+_LEAST_RISE = 1e-10
+"""A smaller rise in the log posterior is rounding error."""
 
 
 class Moves(NamedTuple):
@@ -37,8 +67,20 @@ class Annealed(NamedTuple):
     trace: NDArray[Any]
 
 
+class _Output(NamedTuple):
+    """What one run writes."""
+
+    trace: NDArray[Any]
+    best: Ints
+    """The indicators of the best model scored."""
+    scores: Floats
+    """The last neighbourhood: the p + 1 scores of the flips, and then of each member's swaps."""
+    weights: Floats
+    """The same, exponentiated."""
+
+
 def default_effort(problem: Problem) -> tuple[int, int]:
-    """Runs and steps. Large problems get fewer, because each step costs more."""
+    """The numbers of runs and of steps. Large problems get fewer, because each step costs more."""
     total = 1e10 / _work(problem)
     runs = int(np.clip(total // 2000 * 2, 6, 30))
     return runs, int(np.clip(total // runs, 300, 1000))
@@ -51,14 +93,14 @@ def cooling(steps: int, first: float = HOT) -> Floats:
 
 def anneal(
     problem: Problem,
-    vectors: Vectors,
+    gram: Gram,
     starts: Sequence[Model],
     temperatures: Floats,
     moves: Moves,
     rng: np.random.Generator,
     workers: Workers,
 ) -> Annealed:
-    """One run from each start."""
+    """Make one run from each start, with a step at each temperature."""
     runs = len(starts)
     steps = len(temperatures)
     uniforms = rng.random((runs, steps, 2))
@@ -70,8 +112,8 @@ def anneal(
     length = max(10**8 // _work(problem), 20)
     with workers.bar("Annealing", runs * steps, "steps") as bar:
         for span in (slice(start, start + length) for start in range(0, steps, length)):
-            work = partial(_stretch, problem, vectors, moves, temperatures[span])
-            jobs = list(zip(current, uniforms[:, span], strict=True))
+            work = partial(_run_stretch, problem, gram, moves, temperatures[span])
+            jobs = zip(list(current), uniforms[:, span], strict=True)
             for run, (reached, found, part) in enumerate(workers.in_order(work, jobs)):
                 current[run] = reached
                 if part["best"][-1] > best[run]:
@@ -83,21 +125,21 @@ def anneal(
     return Annealed(models, trace)
 
 
-def neighbours(
-    problem: Problem, vectors: Vectors, model: Model, swaps: bool, within: float = np.inf
-) -> dict[Model, float]:
-    """The allowed models one move away whose log posterior is `within` so much of the model's.
+def neighbour_rises(problem: Problem, gram: Gram, model: Model, swaps: bool) -> Floats:
+    """The rise in the log posterior that each move would give, or -inf if it is not allowed.
 
-    Each comes with that difference.
+    Entry [0, j] flips predictor j. With `swaps`, entry [1 + i, j] puts it in the place of member i.
     """
-    walker = make_walker(problem, np.empty((0, 2)), annealing=True, swaps=swaps)
-    _, scores = walk(problem, vectors, model, walker)
-    rises = scores[:, :-1] - scores[0, -1]
-    turns, flipped = np.nonzero(np.abs(rises) < within)
-    return {
-        tuple(sorted({j, *model[turn - 1 : turn]}.symmetric_difference(model))): rises[turn, j]
-        for turn, j in zip(turns.tolist(), flipped.tolist(), strict=True)
-    }
+    moves = Moves(swaps, greedy=True)
+    _, output = _run(problem, gram, moves, np.zeros(1), model, np.zeros((1, 2)))
+    scores = output.scores.reshape(-1, problem.p + 1)[: 1 + len(model)]
+    return np.asarray(scores[:, :-1] - scores[0, -1])
+
+
+def tied_neighbours(problem: Problem, gram: Gram, model: Model, margin: float) -> list[Model]:
+    """The models one flip or swap away whose log posterior is within the margin of the model's."""
+    tied = np.argwhere(np.abs(neighbour_rises(problem, gram, model, swaps=True)) < margin)
+    return [tuple(sorted({j, *model[row - 1 : row]} ^ set(model))) for row, j in tied.tolist()]
 
 
 def _work(problem: Problem) -> int:
@@ -105,16 +147,96 @@ def _work(problem: Problem) -> int:
     return int(((problem.widths**2).sum() + 2) * len(problem.response))
 
 
-def _stretch(
-    problem: Problem,
-    vectors: Vectors,
-    moves: Moves,
-    temperatures: Floats,
-    job: tuple[Model, Floats],
+def _run_stretch(
+    problem: Problem, gram: Gram, moves: Moves, temperatures: Floats, job: tuple[Model, Floats]
 ) -> tuple[Model, Model, NDArray[Any]]:
     """The model reached, the best one scored, and the trace."""
-    start, uniforms = job
-    walker = make_walker(problem, uniforms, annealing=True, length=len(uniforms), **moves._asdict())
-    walker = walker._replace(temperatures=temperatures.copy(), trace=np.zeros(len(uniforms), TRACE))
-    reached, _ = walk(problem, vectors, start, walker)
-    return reached, unpack(walker.notepad[None])[0], walker.trace
+    reached, output = _run(problem, gram, moves, temperatures, *job)
+    return reached, model_of(output.best), output.trace
+
+
+def _run(
+    problem: Problem, gram: Gram, moves: Moves, temperatures: Floats, start: Model, uniforms: Floats
+) -> tuple[Model, _Output]:
+    rows = 1 + problem.space.max_size if moves.swaps else 1
+    output = _Output(
+        np.zeros(len(temperatures), TRACE),
+        np.empty(problem.p, np.int64),
+        *np.empty((2, rows * (problem.p + 1))),
+    )
+    # Copies are writable, whatever a cluster has delivered.
+    arguments = (moves, temperatures.copy(), uniforms.copy(), output)
+    return run_chain(_anneal, problem, gram, start, *arguments), output
+
+
+@entry
+def _anneal(
+    flip: Flip,
+    score: Score,
+    chain: Chain,
+    start: Ints,
+    moves: Moves,
+    temperatures: Floats,
+    uniforms: Floats,
+    output: _Output,
+) -> None:
+    """Simulated annealing from one start. Each step takes a temperature and two uniform numbers."""
+    trace, best, scores, weights = output
+    current = chain.current
+    p = len(start)
+    move_to(flip, chain.gram, current, start)
+    best_score = -np.inf
+    step = 0
+    while step < len(trace):
+        # Score the neighbourhood. Entry p is the current model.
+        count = p + 1
+        score(chain, NONE, scores)
+        if moves.swaps:
+            for place in range(current.state["size"]):
+                member = current.members[place]
+                score(chain, member, scores[count:])
+                scores[count + member] = scores[count + p] = -np.inf  # both are among the flips
+                count += p + 1
+        for i in range(count):
+            trace[step]["scored"] += scores[i] > -np.inf
+        top, total = exponentiate(scores, count, weights)
+        if scores[top] < scores[p] + _LEAST_RISE:
+            top = p
+        if scores[top] > best_score:
+            best_score = scores[top]
+            copy(best, current.inside, p)
+            for j in _move_of(top, current.members, current.inside):
+                if j != NONE:
+                    best[j] ^= 1
+
+        # Propose neighbours until one is accepted that is not the current model.
+        moved = False
+        while step < len(trace) and not moved:
+            proposal = top if moves.greedy else pick(weights, count, uniforms[step, 0] * total)
+            rise = scores[proposal] - scores[p]
+            accepted = rise >= 0 or temperatures[step] * math.log(uniforms[step, 1]) < rise
+            dropped, added = _move_of(proposal, current.members, current.inside)
+            moved = accepted and proposal != p
+            for j in (dropped, added):
+                if moved and j != NONE:
+                    flip(chain.gram, current, j)
+            row = trace[step]
+            row["dropped"] = dropped
+            row["added"] = added
+            row["accepted"] = accepted
+            row["size"] = current.state["size"]
+            row["score"] = scores[proposal if accepted else p]
+            row["best"] = best_score
+            step += 1
+
+
+@kernel
+def _move_of(neighbour: int, members: Ints, inside: Ints) -> tuple[int, int]:
+    """The predictor that this entry of the neighbourhood drops, and the one that it adds."""
+    p = len(inside)
+    row, j = divmod(neighbour, p + 1)
+    if row:
+        return members[row - 1], j
+    if j == p:
+        return NONE, NONE
+    return (j, NONE) if inside[j] else (NONE, j)

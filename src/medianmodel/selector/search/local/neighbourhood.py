@@ -1,8 +1,15 @@
-"""Scores the models near a position, by updates and not by refits.
+"""The log posterior of every model one move from the current one, by updates and not by refits.
 
-They are scored in *turns*, each of which adds every outsider to one *base*. The base is the model
-itself, or the model less one member, who is then *leaving*. Entry j of a turn adds predictor j, and
-entry p is the base. In the model's own turn, a member's entry drops that member.
+One call gives p + 1 scores, of one of two kinds:
+
+- *Flips.* Entry j adds predictor j or, if j is a member, drops it. Entry p is the model itself.
+- *Swaps* of one *leaving* member. Entry j puts predictor j in that member's place, so the leaving
+  member's entry is the model itself. Entry p leaves the place empty.
+
+Either way, entry p is the *base* to which the outsiders are added. Adding column x to a base lowers
+its residual sum of squares by (x'y)² / x'x, where x and y are residuals on the base. So once those
+partial products are known, each score takes a few operations, as in stepwise regression (Miller,
+Subset Selection in Regression, chapter 3).
 """
 
 import math
@@ -10,205 +17,202 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medianmodel.arrays import Floats
-from medianmodel.selector.search.core.arithmetic import dot, fill
-from medianmodel.selector.search.core.compiled import NO, ZERO, kernel
-from medianmodel.selector.search.core.evidence import (
-    LEAST_UNEXPLAINED,
-    Evidence,
-    Ratings,
-    evaluate,
-    make_ratings,
-)
-from medianmodel.selector.search.core.model_space import ModelSpace, can_enter
-from medianmodel.selector.search.core.problem import Problem
-from medianmodel.selector.search.local import what_if
-from medianmodel.selector.search.local.position import (
+from medianmodel.arrays import Floats, Ints
+from medianmodel.selector.search.core.arithmetic import copy, dot, fill
+from medianmodel.selector.search.core.compiled import Shared, kernel
+from medianmodel.selector.search.core.evidence import LEAST_UNEXPLAINED, Evidence, Ratings, evaluate
+from medianmodel.selector.search.core.model_space import ModelSpace
+from medianmodel.selector.search.local.current_model import (
     NONE,
-    Position,
-    Vectors,
-    add_products,
+    CurrentModel,
     add_rows,
-    copy_residuals,
+    update_partial,
 )
-from medianmodel.selector.search.local.what_if import Scratch
+from medianmodel.selector.search.local.gram import Gram
+from medianmodel.selector.search.local.trial_fits import (
+    ROUNDING,
+    Scratch,
+    fit_from_columns,
+    fit_group,
+    fit_removal,
+)
 
 ACCURACY = 1e-6
-"""A move is delicate if rounding could change its log Bayes factor by more than this."""
+"""An update is not trusted if rounding could change its log Bayes factor by more than this."""
 
 _LEAST_PIVOT = 1e5
-"""So it is if what a column adds is within this multiple of its rounding error."""
+"""Nor is it if a column's squared residual is within this multiple of its rounding error."""
 
 _LEAST_LEFT = 1e-7
-"""And so it is if it leaves less than this share of what its base left unexplained."""
+"""Nor is it if it leaves less than this share of what its base left unexplained."""
+
+_UNKNOWN = -1.0
+"""In place of an unexplained share that must be found in a slower way."""
 
 
-class Neighbourhood(NamedTuple):
-    """The space in which a turn is worked out."""
+class Chain(NamedTuple):
+    """A chain's current model, and all that scoring its neighbours needs."""
 
+    gram: Gram
+    space: ModelSpace
+    evidence: Evidence
+    current: CurrentModel
     ratings: Ratings
-    """For each entry."""
-    residuals: Floats
-    """As the position's, without the leaving member."""
-    left: Floats
-    """(q,): the unexplained share after adding each column, or -1 if that is delicate."""
+    """Of the p + 1 neighbours."""
+    partial: Floats
+    """(2, q): as the current model's, but without the leaving member."""
+    by_column: Floats
+    """(q,): the unexplained share after adding each column alone."""
     scratch: Scratch
 
 
-def make_neighbourhood(problem: Problem) -> Neighbourhood:
-    """Work space for this problem."""
-    q = len(problem.columns)
-    scratch = what_if.make_scratch(problem)
-    return Neighbourhood(make_ratings(problem.p + 1), np.empty((2, q)), np.empty(q), scratch)
+@Shared
+def score_neighbours(chain: Chain, leaving: int, scores: Floats) -> None:
+    """Score the swaps of the `leaving` member or, if that is `NONE`, the flips.
 
-
-@kernel
-def score_turn(
-    vectors: Vectors,
-    space: ModelSpace,
-    evidence: Evidence,
-    position: Position,
-    work: Neighbourhood,
-    leaving: int,
-    scores: Floats,
-) -> None:
-    """Fill `scores` with one turn's log posteriors. A model that is not allowed gets -inf."""
-    ratings = work.ratings
-    scratch = work.scratch
-    state = position.state
-    q, r = vectors.columns.shape
-    p = len(position.inside)
+    A model that is not allowed scores -inf.
+    """
+    gram, space, evidence, current, ratings, _, by_column, scratch = chain
+    state = current.state
+    members = current.members[: state["size"]]
+    q, r = gram.columns.shape
+    p = len(current.inside)
     rank = state["rank"]
-    unexplained = dot(position.unfitted, position.unfitted, r)
-    lost = ZERO
-    for place in range(state["size"]):
-        member = position.members[place]
-        first = vectors.starts[member]
-        ratings.rank[member] = rank
-        ratings.unexplained[member] = unexplained
-        if leaving == NONE and not state["skipped"] and vectors.starts[member + 1] == first + 1:
-            slot = position.slot_of[first]
-            ratings.rank[member] -= 1
-            ratings.unexplained[member] += position.duals[1, slot] ** 2 / position.duals[0, slot]
-        elif leaving in (NONE, member):
-            lost = what_if.find_lost(vectors, position, scratch.lost, member)
-            ratings.rank[member] -= lost
-            for d in range(lost):
-                ratings.unexplained[member] += what_if.along(scratch.lost[d], position, q) ** 2
-    residuals = position.residuals
-    if leaving == NONE:
-        lost = ZERO
-        ratings.rank[p] = rank
-        ratings.unexplained[p] = unexplained
-    else:
-        ratings.rank[p] = ratings.rank[leaving]
-        ratings.unexplained[p] = ratings.unexplained[leaving]
-        ratings.rank[leaving] = rank
-        ratings.unexplained[leaving] = unexplained
-        residuals = work.residuals
-        copy_residuals(residuals, position.residuals)
-        for d in range(lost):
-            fill(scratch.freed[d], 0.0, q + 1)
-            add_rows(scratch.freed[d], scratch.lost[d], position.factors, rank, r, q + 1)
-            add_products(residuals, 1.0, scratch.freed[d])
+    unexplained = dot(current.residual, current.residual, r)
 
-    # The products' rounding errors add up like the steps of a random walk.
-    error = what_if.ROUNDING * math.sqrt(state["wear"] + state["inflation"])
+    # Fit the base.
+    freed = 0
+    base = unexplained
+    partial = current.partial
+    if leaving != NONE:
+        freed, rise = fit_removal(gram, current, scratch.freed, leaving)
+        base += rise
+        partial = chain.partial
+        for row in range(2):
+            copy(partial[row], current.partial[row], q)
+        for d in range(freed):
+            coordinates = scratch.freed_coordinates[d]
+            fill(coordinates, 0.0, q + 1)
+            add_rows(coordinates, scratch.freed[d], current.basis, rank, r, q + 1)
+            update_partial(partial, 1.0, coordinates)
+    ratings.rank[p] = rank - freed
+    ratings.unexplained[p] = base
+
+    # Add each predictor as if it were one column, in loops that vectorise.
+    error = ROUNDING * math.sqrt(state["drift"] + state["inflation"])  # as in a random walk
     sensitivity = error * evidence.density.n / ACCURACY
-    base_rank = ratings.rank[p]
-    base = ratings.unexplained[p]
-    with_itself = residuals[0]
-    with_response = residuals[1]
+    with_itself = partial[0]
+    with_response = partial[1]
     for column in range(q):
         slope = with_response[column] / with_itself[column]
         explained = slope * with_response[column]
-        work.left[column] = _left(base, explained, with_itself[column], slope, error, sensitivity)
+        by_column[column] = _left(base, explained, with_itself[column], slope, error, sensitivity)
+    fill(ratings.rank, rank - freed + 1.0, p)
     for j in range(p):
-        if position.inside[j]:
+        first = gram.starts[j]
+        single = gram.starts[j + 1] == first + 1
+        ratings.unexplained[j] = by_column[np.uint64(first)] if single else _UNKNOWN
+
+    # Fit the groups, and the additions whose update is not to be trusted.
+    for j in range(p):
+        if ratings.unexplained[j] != _UNKNOWN or current.inside[j]:
             continue
-        first = vectors.starts[j]
-        gained = width = vectors.starts[j + 1] - first
-        left = work.left[np.uint64(first)]
-        if width > 1 and space.costs[j] > space.budget:
-            gained, left = ZERO, base
+        first = gram.starts[j]
+        gained = width = gram.starts[j + 1] - first
+        left = _UNKNOWN
+        if space.costs[j] > space.budget or (width == 1 and _has_copy(gram, members, leaving, j)):
+            gained, left = 0, base
         elif width > 1:
-            explained, pivot, slope = what_if.add_group(
-                vectors, position, scratch, lost, with_response, first, width
+            explained, pivot, slope = fit_group(
+                gram.within, current, scratch, freed, with_response, first, width
             )
             left = _left(base, explained, pivot, slope, error, sensitivity)
-        if left < 0 and width == 1 and _holds_copy(vectors, position, leaving, first):
-            gained, left = ZERO, base
-        elif left < 0:
-            gained, left = what_if.add_delicately(vectors, position, scratch, lost, first, width)
+        if left == _UNKNOWN:
+            gained, left = fit_from_columns(gram, current, scratch, freed, first, width)
         # A model beyond the size limit is discarded, but must still be within the prior's table.
-        ratings.rank[j] = min(base_rank + gained, evidence.max_rank)
+        ratings.rank[j] = min(rank - freed + gained, evidence.max_rank)
         ratings.unexplained[j] = left
-    evaluate(evidence, ratings, p + 1, NO)
-    _add_priors(space, position, leaving, ratings.log_factor, scores)
+
+    # A flip drops a member. In a swap, only the leaving member's entry counts, and changes nothing.
+    for member in members:
+        first = gram.starts[member]
+        if leaving != NONE:
+            freed, rise = 0, 0.0
+        elif gram.starts[member + 1] == first + 1 and not state["dependent"]:
+            slot = current.slot_of[first]
+            freed, rise = 1, current.duals[1, slot] ** 2 / current.duals[0, slot]
+        else:
+            freed, rise = fit_removal(gram, current, scratch.freed, member)
+        ratings.rank[member] = rank - freed
+        ratings.unexplained[member] = unexplained + rise
+
+    evaluate(evidence, ratings, p + 1, False)
+    _add_log_priors(space, members, leaving, ratings.log_factor, scores)
+    if len(space.needs):
+        _impose_heredity(space, current.inside, leaving, scores)
 
 
 @kernel
 def _left(
     base: float, explained: float, pivot: float, slope: float, error: float, sensitivity: float
 ) -> float:
-    """What an addition leaves of the `base` unexplained share, or -1 if it is delicate."""
+    """What an addition leaves of the `base` unexplained share, if rounding cannot upset that."""
     left = base - explained
     doubt = sensitivity * (abs(slope) * (2 + abs(slope))) + _LEAST_LEFT * base
     safe = (pivot > _LEAST_PIVOT * error) & (doubt < left + LEAST_UNEXPLAINED)
-    return left if safe else -1.0
+    return left if safe else _UNKNOWN
 
 
 @kernel
-def _holds_copy(vectors: Vectors, position: Position, leaving: int, column: int) -> bool:
-    """Whether the base has an exact copy of the column, which is quicker to see than to fit."""
+def _has_copy(gram: Gram, members: Ints, leaving: int, predictor: int) -> bool:
+    """Whether the base has an exact copy of this column, which is quicker to see than to fit."""
+    original = gram.original[gram.starts[predictor]]
     found = False
-    for place in range(position.state["size"]):
-        member = position.members[place]
-        same = vectors.original[vectors.starts[member]] == vectors.original[column]
-        found |= same & (member != leaving)
+    for member in members:
+        found |= gram.original[gram.starts[member]] == original and member != leaving
     return found
 
 
 @kernel
-def _add_priors(
-    space: ModelSpace, position: Position, leaving: int, log_factors: Floats, scores: Floats
+def _add_log_priors(
+    space: ModelSpace, members: Ints, leaving: int, log_factors: Floats, scores: Floats
 ) -> None:
-    """Turn a turn's log Bayes factors into scores, and bar the models that are not allowed."""
-    inside = position.inside
-    members = position.members
-    p = len(inside)
-    size = ZERO
+    """Turn log Bayes factors into log posteriors, and bar the models beyond the size limit."""
+    p = len(space.costs)
+    size = 0
     log_odds = 0.0
     room = space.budget
-    for place in range(position.state["size"]):
-        if members[place] != leaving:
+    for member in members:
+        if member != leaving:
             size += 1
-            log_odds += space.log_odds[members[place]]
-            room -= space.costs[members[place]]
+            log_odds += space.log_odds[member]
+            room -= space.costs[member]
     larger = log_odds + space.by_size[size + 1]
     for j in range(p):
         score = log_factors[j] + larger + space.log_odds[j]
         scores[j] = score if space.costs[j] <= room else -np.inf
     scores[p] = log_factors[p] + log_odds + space.by_size[size]
-    if leaving != NONE:
-        inside[leaving] = 0
-    stranded = False
-    for j in range(p if len(space.needs) else 0):
-        if not can_enter(space.need_starts, space.needs, inside, j):
-            scores[j] = -np.inf
-            stranded |= inside[j] > 0
-    if leaving != NONE:
-        inside[leaving] = 1
-    # If a member needs the one who is leaving, that one's return is all that is allowed.
-    for j in range(p + 1 if stranded else 0):
-        scores[j] = scores[j] if j == leaving else -np.inf
-    for place in range(position.state["size"]):
-        member = members[place]
+    for member in members:
         if leaving == NONE:
             smaller = log_odds - space.log_odds[member] + space.by_size[size - 1]
             scores[member] = log_factors[member] + smaller
         elif member != leaving:
             scores[member] = -np.inf
-    for place in range(size if leaving == NONE else 0):
-        for i in range(space.need_starts[members[place]], space.need_starts[members[place] + 1]):
-            scores[space.needs[i]] = -np.inf
+
+
+@kernel
+def _impose_heredity(space: ModelSpace, inside: Ints, leaving: int, scores: Floats) -> None:
+    """Bar the moves after which a predictor would be in without one that it needs."""
+    must_stay = False
+    for j in range(len(inside)):
+        for place in range(space.need_starts[j], space.need_starts[j + 1]):
+            needed = space.needs[place]
+            if not inside[needed] or needed == leaving:
+                scores[j] = -np.inf
+                must_stay |= inside[j] > 0
+            elif inside[j]:
+                scores[needed] = -np.inf
+    if must_stay:
+        staying = scores[leaving]
+        fill(scores, -np.inf, len(inside) + 1)
+        scores[leaving] = staying
