@@ -55,7 +55,7 @@ def test_a_name_is_found_first(page, base, query, start):
     assert follow_first_result(page, base, query).inner_text().strip().startswith(start)
 
 
-@pytest.mark.parametrize("query", ["Markov", "download", "contents"])
+@pytest.mark.parametrize("query", ["Markov", "explorer"])
 def test_a_snippet_quotes_the_page_and_not_its_menus(page, base, query):
     page.goto(f"{base}search.html?q={query}")
     expect(page.locator("#search-results")).to_contain_text("Search finished")
