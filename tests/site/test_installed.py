@@ -99,6 +99,7 @@ def test_a_git_url_installs_the_wheels_files(repository, wheel, tmp_path):
 def test_a_reader_with_only_the_site_can_run_a_chapter(page, base, tmp_path):
     page.goto(base + "notebooks/geometry.html")
     advice = page.locator(".how-to-run")
+    advice.locator("summary").click()
     for link in advice.locator("a[download]").all():
         with page.expect_download() as started:
             link.click()

@@ -98,17 +98,25 @@ def instructions(file: str, wheel: str, repository: str | None) -> str:
     text = f"""
 **Run it yourself.** {first} {_link("this chapter", f"_sources/notebooks/{file}")}
 (or {_link("all the chapters", f"{download.FOLDER}/{download.ARCHIVE}")}, to unzip) and
-{_link("the package", f"{download.FOLDER}/{wheel}")}. In their folder, with Python 3.11 or later:
+{_link("the package", f"{download.FOLDER}/{wheel}")}.
+
+<details class="steps"><summary>How to run the downloads</summary>
+
+In their folder, with Python 3.11 or later:
 
 ```bash
 pip install {wheel} jupyterlab
 jupyter lab {file}
 ```
 
-If a newer library breaks it, add `-c {download.PINS}` to the first command, with
-{_link("the pinned versions", f"{download.FOLDER}/{download.PINS}")}.
+If a newer library breaks the chapter, download
+{_link("the pinned requirements", f"{download.FOLDER}/{download.PINS}")} too, and add
+`-c {download.PINS}` to the first command.
+
 No Python? In [Google Colab]({COLAB}), open the chapter with *File*, *Upload notebook*. Upload the
 package under *Files*, the folder at the left, and choose *Run all*.
+
+</details>
 """
     return myst.directive("only", "html", myst.directive("div", "how-to-run", text))
 
