@@ -152,11 +152,11 @@ def test_the_priors_are_compared_on_the_findings(crime_fits):
             assert chance == pytest.approx(models.probability[~lacking].sum())
             assert (fate.verdicts[prior] == "stands") == (chance >= 0.95)
     said = plain(sensitivity.stability(crime_fits, fates))
-    assert "Ineq and Po1 or Po2: a finding under every prior tried." in said
-    assert "Ed: no longer a finding under sparse." in said
-    assert re.search("Prob.*: not a finding of this report, but would be one under full", said)
+    assert "Po1 or Po2: stands under every prior tried." in said
+    assert "Ed: falls under sparse." in said
+    assert re.search("Prob.*: not a finding here, but would be one under full", said)
     doubts = plain(answer.doubts(crime_fits["as chosen"], fates))
-    assert "(priors), Ed would not count as a finding." in doubts
+    assert "(priors): Ed." in doubts
 
 
 def test_a_finding_that_needs_a_partner_under_another_prior_shifts_and_does_not_fall():

@@ -100,13 +100,12 @@ def doubts(fit: Selection, fates: list[Fate]) -> str:
     if likely := [f"{code(name)} ({percent(p)})" for name, p in fit.findings.likely.items()]:
         said.append(f"Likely to matter, but not certain: {names(likely, show=str)}.")
     if fragile := [
-        name
+        markdown(name)
         for name, _, verdicts in fates
         if verdicts[CHOSEN] == "stands" and "falls" in verdicts.values()
     ]:
         said.append(
-            f"Under some other starting assumptions (priors), {names(fragile, show=markdown)} "
-            "would not count as a finding."
+            f"Not certain under some other starting assumptions (priors): {'; '.join(fragile)}."
         )
     if fit.kept:
         said.append(f"Kept in every model, and so adjusted for but not judged: {names(fit.kept)}.")

@@ -50,7 +50,9 @@ def vary_priors(fit: Selection, data: Any, **options: Any) -> dict[str, Selectio
         options |= {"method": "sample", "steps": min(steps, options.get("steps") or steps)}
     fits = {CHOSEN: fit}
     for option, values in [("prior", priors), ("model_prior", model_priors)]:
-        fits |= {value: select(data, **options | {option: value}) for value in values}
+        for value in values:
+            changed: dict[str, Any] = options | {option: value}
+            fits[value] = select(data, **changed)
     return fits
 
 
@@ -78,10 +80,10 @@ def _verdict(members: set[str], fit: Selection) -> str:
 
 def stability(fits: Fits, found: list[Fate]) -> str:
     """The `fates` as a list, in which findings that fare alike share a sentence."""
-    alike: dict[str, list[Note]] = {}
+    alike: dict[str, list[str]] = {}
     for fate in found:
-        alike.setdefault(_in_words(fate.verdicts), []).append(fate.name)
-    text = bullets(f"{names(some, show=markdown)}: {words}." for words, some in alike.items())
+        alike.setdefault(_in_words(fate.verdicts), []).append(markdown(fate.name))
+    text = bullets(f"**{'; '.join(some)}**: {words}." for words, some in alike.items())
     if any(fit.method == "sample" for fit in fits.values()):
         text += (
             "\n\nTo save time, each other prior had only a short run of the sampler. So a finding "
@@ -95,14 +97,11 @@ def _in_words(verdicts: dict[str, str]) -> str:
         return names([prior for prior in verdicts if verdicts[prior] == wanted], show=str)
 
     if verdicts[CHOSEN] != "stands":
-        return f"not a finding of this report, but would be one under {under('stands')}"
-    exceptions = {
-        "falls": "no longer a finding",
-        "shifts": "a finding only together with other predictors",
-    }
+        return f"not a finding here, but would be one under {under('stands')}"
+    exceptions = {"falls": "falls", "shifts": "stands only together with other predictors"}
     said = [
         f"{words} under {under(verdict)}"
         for verdict, words in exceptions.items()
         if verdict in verdicts.values()
     ]
-    return "; ".join(said) or "a finding under every prior tried"
+    return "; ".join(said) or "stands under every prior tried"

@@ -136,7 +136,7 @@ def _inclusion(fit: Choice, ax: Axes) -> None:
 def _bars(
     fit: Choice,
     ax: Axes,
-    names: Sequence[str],
+    names: list[str],
     colours: str | Sequence[str],
     models: Mapping[str, FittedModel],
 ) -> None:
@@ -209,8 +209,8 @@ def _models(fit: Choice, ax: Axes) -> None:
     for column, variables in enumerate(top.variables):
         # A group has no coefficient of its own name.
         means = fit.model(variables).coefficients["mean"].reindex(names)
-        cases = [~means.index.isin(variables), means >= 0, means < 0]
-        cells[:, column] = np.select(cases, [0, 1, 2], 3)  # the places in `keys`
+        in_keys = np.where(means.isna(), 3, np.where(means < 0, 2, 1))
+        cells[:, column] = np.where(means.index.isin(variables), in_keys, 0)
     edges = np.append(0, top.probability.cumsum())
     rows = np.arange(len(names) + 1) - 0.5
     colours = ListedColormap(list(keys.values()))
@@ -222,10 +222,10 @@ def _models(fit: Choice, ax: Axes) -> None:
     patches = [Patch(color=colour, label=label) for label, colour in keys.items()]
     handles: list[Any] = [patches[i] for i in np.unique(cells)]
     # It has a column only if it is among the most probable.
-    for column in np.flatnonzero(top.variables == fit.recommended.variables):
-        middle = edges[column : column + 2].mean()
-        look = RULES["recommended"] | {"clip_on": False, "mec": "white", "ms": 8, "zorder": 3}
-        handles += ax.plot(middle, rows[0], ls="", label="recommended", **look)
+    for place in np.flatnonzero(top.variables == fit.recommended.variables):
+        middle = edges[place : place + 2].mean()
+        look = RULES["recommended"]
+        handles += ax.plot(middle, rows[0], ls="", label="recommended", clip_on=False, **look)
     ax.legend(handles=handles, **ABOVE)
 
 
@@ -250,11 +250,11 @@ def _coefficients(fit: Choice, ax: Axes) -> None:
     names = coefficient_rows(fit, leading(fit), MOST_NAMES + len(fit.kept))
     rows = np.arange(len(names))
     ax.axvline(0, color=GREY, lw=0.8)
-    for rule, source, colour, width in [
-        ("average", fit, "#D5D5D5", 10),
-        ("recommended", fit.recommended, RULES["recommended"]["color"], 1.5),
+    for rule, coefficients, colour, width in [
+        ("average", fit.coefficient_table(), "#D5D5D5", 10),
+        ("recommended", fit.recommended.coefficient_table(), RULES["recommended"]["color"], 1.5),
     ]:
-        table = source.coefficient_table().mul(fit.column_sds, axis=0).reindex(list(names))
+        table = coefficients.mul(fit.column_sds, axis=0).reindex(list(names))
         ax.hlines(rows, table["lower"], table["upper"], colour, lw=width, zorder=1)
         # The average's star stays in sight where the two agree.
         ax.plot(table["mean"], rows, ls="", ms=6, zorder=width, label=rule, **RULES[rule])
@@ -267,8 +267,10 @@ def _risk(fit: Choice, ax: Axes) -> None:
     top = fit.top(100)
     ax.plot(top.probability, top.risk, ".", color=GREY, label="most probable", clip_on=False)
     for (rule, model), size in zip(_chosen_models(fit).items(), [14, 15, 10, 7], strict=True):
-        look = RULES[rule] | {"ms": size, "mfc": "none", "mew": 1.5, "clip_on": False}
-        ax.plot(model.probability or 0, model.risk or 0, ls="", label=rule, **look)
+        point = model.probability or 0, model.risk or 0
+        ax.plot(
+            *point, ls="", ms=size, mfc="none", mew=1.5, clip_on=False, label=rule, **RULES[rule]
+        )
     corners = ax.dataLim.get_points()
     for axis, (low, high) in zip("xy", corners.T, strict=True):
         limits = 0.0, 1.08 * high or 1.0
