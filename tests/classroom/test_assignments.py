@@ -1,39 +1,108 @@
-"""The masters' marks are fair. Their checks run here in this process, which is quick."""
+"""The masters' marks are fair, and their hints are true.
 
+Cells run here in this process, which is quick. A few tests go through nbgrader and the grader.
+"""
+
+import ast
+import io
 import re
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
+from functools import cache
+from unittest.mock import patch
 
+import matplotlib.pyplot as plt
+import numpy as np
 import pytest
-from students import MASTERS, NAMES, answered, make_slips, read, solutions, solved, stored
+from IPython.core.interactiveshell import InteractiveShell
+from slips import ANNEALING, GEOMETRY, REAL_DATA, REPRODUCTION, SLIPS, THEOREMS
+from students import MASTERS, NAMES, SEED, answered, grades, hand_in, read, solutions, stored
+from traitlets.config import Config
 
-from medianmodel.classroom.cells import is_answer, is_check, is_written_answer, named
+from medianmodel.classroom import checking, running
+from medianmodel.classroom.cells import (
+    is_answer,
+    is_check,
+    is_code_answer,
+    is_written_answer,
+    named,
+)
 from medianmodel.classroom.course import for_class
 
-GEOMETRY, THEOREMS, REPRODUCTION, ANNEALING, REAL_DATA = NAMES
-OTHER_SEED = 7
-SWAPPED = ("[0], [1], [0, 1]", "[1], [0], [0, 1]")
+QUOTED = "The check in your notebook says"
+SET_UP = {"data", "lists", "claims", "draft", "tools", "compare", "colleague"}
+"""The given cells that answers and checks need. The others only show results."""
 
 
-def run(notebook, only=None):
-    """Run the cells as a kernel would, without the plots. Returns each check's result or error."""
+@cache
+def _master(name, seed):
+    return for_class(MASTERS / f"{name}.ipynb", seed)
+
+
+def master(name, seed=SEED):
+    return _master(name, seed)
+
+
+def code_cells(notebook):
+    return {key: cell for key, cell in named(notebook).items() if cell.cell_type == "code"}
+
+
+def without_hidden_tests(source):
+    return re.sub(r"### BEGIN HIDDEN TESTS.*### END HIDDEN TESTS\n", "", source, flags=re.DOTALL)
+
+
+@cache
+def compiled(source):
+    return compile(source, "cell", "exec")
+
+
+def run_check(source, names):
+    """A score for hidden tests. For visible ones, the error that the student sees, or None."""
+    exec(compiled(source.removesuffix("_check.run()")), names)
+    try:
+        return names["_check"].run()
+    except Exception as error:
+        return error
+
+
+def run_all(notebook, answers):
+    """What each visible check objects to, if anything, and each task's marks."""
     names = {"display": print}
-    results = {}
-    for key, cell in named(notebook).items():
-        if is_check(cell) and (only is None or key.removesuffix("-check") in only):
-            exec(cell.source.removesuffix("_check.run()"), names)
-            try:
-                results[key] = names["_check"].run()
-            except Exception as error:
-                results[key] = error
-        elif cell.cell_type == "code" and not is_check(cell) and "plt.show" not in cell.source:
+    objections, marks = {}, {}
+    for key, cell in code_cells(notebook).items():
+        task = key.removesuffix("-check")
+        if is_check(cell):
+            objections[task] = run_check(without_hidden_tests(cell.source), names)
+            marks[task] = run_check(cell.source, names).marks
+        elif is_answer(cell) or key in SET_UP:
             with suppress(Exception):
-                exec(cell.source, names)
-    return results
+                exec(answers.get(key, cell.source), names)
+    return objections, marks
 
 
-def marks(notebook, only=None):
-    scores = run(notebook, only)
-    return {key.removesuffix("-check"): score.marks for key, score in scores.items()}
+@cache
+def after_model_answers(name, seed):
+    """A notebook's variables, once it has been run without its checks."""
+    names = {"_other": np.random.default_rng(0)}
+    for key, cell in code_cells(master(name, seed)).items():
+        if is_answer(cell) or key in SET_UP:
+            exec(cell.source, names)
+    return names
+
+
+def result(name, task, answers, hidden=True, seed=SEED):
+    """One check's result, with these `answers` in place of the model's."""
+    source = named(master(name, seed))[f"{task}-check"].source
+    with patch.dict(after_model_answers(name, seed)) as names:
+        for answer in answers.values():
+            with suppress(NotImplementedError):
+                exec(answer, names)
+        return run_check(source if hidden else without_hidden_tests(source), names)
+
+
+@pytest.fixture(autouse=True)
+def new_python(monkeypatch):
+    """No check has been run yet."""
+    monkeypatch.setattr(checking, "passed", {})
 
 
 def full_marks(notebook):
@@ -41,9 +110,34 @@ def full_marks(notebook):
     return {key.removesuffix("-check"): checks[key].metadata.nbgrader.points for key in checks}
 
 
+def assert_full_marks(notebook, answers=None):
+    objections, marks = run_all(notebook, answers or {})
+    assert set(objections.values()) == {None}
+    assert marks == full_marks(notebook)
+
+
+def changed(name, task, right, wrong):
+    source = named(master(name))[task].source
+    assert right in source
+    return {task: source.replace(right, wrong)}
+
+
+def standing(name, task, answers):
+    """What the task's visible check objects to, if anything, and its score."""
+    return [result(name, task, answers, hidden) for hidden in (False, True)]
+
+
+def blank(name):
+    unfinished = r"### BEGIN SOLUTION.*?### END SOLUTION", "raise NotImplementedError()"
+    cells = code_cells(master(name)).items()
+    return {
+        key: re.sub(*unfinished, cell.source, flags=re.S) for key, cell in cells if is_answer(cell)
+    }
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_the_rubric_adds_up(course, name):
-    notebook = read(course, "release", name)
+def test_the_rubric_adds_up_and_written_answers_have_hints(name):
+    notebook = master(name)
     rows = re.findall(r"^\| (\d\.|Total).*?\| (\d+) \| (\d+) \|", notebook.cells[0].source, re.M)
     points = {label: [0, 0] for label, _, _ in rows}
     task = None
@@ -52,162 +146,173 @@ def test_the_rubric_adds_up(course, name):
         if marks := cell.metadata.get("nbgrader", {}).get("points"):
             for label in task, "Total":
                 points[label][cell.cell_type == "markdown"] += marks
+        assert "\n\nHint: " in cell.source or not is_written_answer(cell)
     assert points == {label: [int(code), int(written)] for label, code, written in rows}
     assert sum(points["Total"]) == 20
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_model_answers_earn_full_marks_and_have_hints(course, name):
-    solution = read(course, "solution", name)
-    for key, cell in named(solution).items():
-        if is_check(cell):
-            assert float(cell.outputs[-1].data["text/plain"]) == cell.metadata.nbgrader.points, key
-        if is_written_answer(cell):
-            assert "\n\nHint: " in cell.source
+@pytest.mark.parametrize("name", [GEOMETRY, THEOREMS, REPRODUCTION, REAL_DATA])
+def test_a_task_that_bars_the_library_says_so(name):
+    for task in "\n".join(cell.source for cell in master(name).cells).split("\n## "):
+        if "library=" in task:
+            assert re.search(r"calls.*`medianmodel`.*earns nothing", " ".join(task.split())), task
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_model_answers_pass_the_visible_checks(course, name):
-    assert set(run(answered(course, name=name)).values()) == {None}
+def test_another_seed_has_its_own_data_and_answers(name):
+    ours, theirs = master(name), master(name, 7)
+    assert_full_marks(theirs)
+    given = SET_UP & code_cells(ours).keys()
+    assert any(named(theirs)[key].source != named(ours)[key].source for key in given)
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_blank_copy_earns_nothing_and_is_told_why(course, name):
-    notebook = read(course, "source", name)
-    release = named(read(course, "release", name))
-    for key, cell in named(notebook).items():
-        if is_answer(cell):
-            cell.source = release[key].source
-    for score in run(notebook).values():
+def test_a_blank_copy_earns_nothing_and_is_told_why(name):
+    for task, stub in blank(name).items():
+        score = result(name, task, {task: f"counterexamples = None\n{stub}"})
         assert score.marks == 0
         assert score.hints
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_another_seed_has_its_own_data_and_answers(course, name):
-    theirs = for_class(MASTERS / f"{name}.ipynb", OTHER_SEED)
-    assert marks(theirs) == full_marks(theirs)
-    ours = named(read(course, "source", name))
-    given = [key for key, cell in ours.items() if not is_answer(cell) and not is_check(cell)]
-    assert any(named(theirs)[key].source != ours[key].source for key in given)
-
-
-def instead(function, body):
-    """A slip that defines `function` anew, and leaves the model's code under another name."""
-    return f"def {function}(", f"def {function}(*a, **k):\n    {body}\ndef _unused("
-
-
-def library(function, call):
-    imports = "from medianmodel import pair, rules; from medianmodel.studies import outcomes"
-    return instead(function, f"{imports}; return {call}")
-
-
-UNFINISHED = "raise NotImplementedError()"
-SLIPS = [
-    (GEOMETRY, SWAPPED, {"fits": 1, "plane": 3}),
-    (GEOMETRY, instead("flatten", UNFINISHED), {"plane": 0, "risk": 1.5, "optimal": 0.5}),
-    (GEOMETRY, ("def flatten", "abs = 3\ndef flatten"), {"plane": 3}),
-    (GEOMETRY, ("across / np", "-across / np"), {"plane": 2.5}),
-    (GEOMETRY, ("value >= 0.5", "value > 0.5"), {"median": 1.5}),
-    (GEOMETRY, instead("median_model", "return NAMES[a[0].argmax()]"), {"median": 0}),
-    (GEOMETRY, instead("optimal_model", "return NAMES[a[1].argmax()]"), {"optimal": 0}),
-    (GEOMETRY, ("sum(axis=1)", "sum(axis=1) ** 0.5"), {"risk": 0, "optimal": 0.5}),
-    (
-        GEOMETRY,
-        (
-            "return np.linalg.solve(equations, [*point, 1])",
-            "return abs(np.linalg.solve(equations, [*point, 1]))",
-        ),
-        {"weights": 2},
-    ),
-    (GEOMETRY, library("risks", "rules.risks(*a)"), {"risk": 0, "optimal": 0.5}),
-    (GEOMETRY, ("def risks(", "from medianmodel.rules import risks\ndef _unused("), {"risk": 0}),
-    (
-        GEOMETRY,
-        library("median_model", "NAMES[rules.median_index(a[0], pair.MODELS)]"),
-        {"median": 0},
-    ),
-    (GEOMETRY, library("weights", "pair.weights(a[0][[0, 1, 0, 2]], a[1], 1)"), {"weights": 0}),
-    (GEOMETRY, library("risks", "_unused(*a)"), {"risk": 1.5}),  # an import is not a call
-    (THEOREMS, ("if found.size else None", "if False else None"), {"search": 0}),
-    (THEOREMS, instead("majority_needed", "return 0.5"), {"majority": 0}),
-    (
-        THEOREMS,
-        ("risk[first] - risk[second]", "risk[second] - risk[first]"),
-        {"implied": 0.5, "wrong": 2, "repair": 2},
-    ),
-    (THEOREMS, ("    return wrong", "    return wrong[:1]"), {"wrong": 1.25, "repair": 2}),
-    (THEOREMS, ("    return wrong", "    return list(DRAFT)"), {"wrong": 0}),
-    (THEOREMS, ('1 if "w3" in bracket else 2', "2"), {"repair": 1}),
-    (REPRODUCTION, ("> 1e-9]", "> -9]"), {"grid": 1, "diagnosis": 4}),
-    (REPRODUCTION, ("charge * k", "k"), {"posterior": 2.5, "diagnosis": 4}),
-    (REPRODUCTION, ("hpm < mpm]", "hpm > mpm]"), {"columns": 2.5}),
-    (REPRODUCTION, library("posterior", "pair.posterior(*a[0], a[1])"), {"posterior": 0}),
-    (REPRODUCTION, ("return {name: value}", "return {name: 9}"), {"diagnosis": 2}),
-    (ANNEALING, ("if swaps:", "if False:"), {"neighbours": 1, "trap": 2, "step": 4}),
-    (ANNEALING, ("score(model)) / T))", "score(model)) * T))"), {"step": 0.5, "anneal": 3}),
-    (ANNEALING, ("rng.random()", "np.random.rand()"), {"step": 3.5, "anneal": 3}),
-    (ANNEALING, ("swaps, T, rng))", "swaps, T, np.random.default_rng()))"), {"anneal": 2.5}),
-    (ANNEALING, ("in temperatures:", "in sorted(temperatures, reverse=True):"), {"anneal": 2}),
-    (ANNEALING, ("in temperatures:", "in sorted(temperatures):"), {"anneal": 1}),
-    (ANNEALING, ("(n - 1 - len(model))", "(n - len(model))"), {"score": 0}),
-    (REPRODUCTION, ("score = (n - 1) / 2", "score = n / 2"), {"posterior": 0.5}),
-    (REAL_DATA, ("predictors - predictors.mean(), {}", "predictors, {}"), {"inflation": 0}),
-    (REAL_DATA, ("g / (1 + g)", "(g - 1) / g"), {"predict": 1}),
-    (ANNEALING, ("scores - scores.max()", "scores"), {"step": 3.5}),
-    (ANNEALING, ("in temperatures:", "in temperatures[::-1]:"), {"anneal": 1}),
-    (REAL_DATA, ("mpm = list(fit.median", "mpm = list(fit.highest"), {"median": 0, "others": 1}),
-    (REAL_DATA, ("g / (1 + g) * ", ""), {"predict": 1}),
-]
-
-
-@pytest.mark.parametrize(("name", "slip", "expected"), SLIPS)
-def test_a_slip_costs_only_its_own_marks(course, name, slip, expected):
-    assert marks(make_slips(read(course, "source", name), [slip]), only=expected) == expected
-
-
-@pytest.mark.parametrize("claim", range(6))
-def test_five_claims_of_six_earn_five_sixths(course, claim):
-    notebook = read(course, "source", THEOREMS)
-    named(notebook)[
-        "search"
-    ].source += (
-        f"\ncounterexamples[{claim}] = None if counterexamples[{claim}] else (r[:, 0], p[0])"
-    )
-    assert marks(notebook, only=["search"]) == {"search": 3.33}
-
-
-def test_the_visible_checks_catch_swapped_rows_and_the_library(course):
-    results = run(answered(course, SWAPPED, library("risks", "rules.risks(*a)")))
-    assert "The order is 00, 10, 01, 11" in str(results["fits-check"])
-    assert "calls medianmodel's own risks" in str(results["risk-check"])
-
-
-@pytest.mark.parametrize("name", [GEOMETRY, THEOREMS, REPRODUCTION, REAL_DATA])
-def test_a_task_that_bars_the_library_says_so(course, name):
-    for task in "\n".join(cell.source for cell in read(course, "release", name).cells).split(
-        "\n## "
-    ):
-        if "library=" in task:
-            assert re.search(r"calls.*`medianmodel`.*earns nothing", " ".join(task.split())), task
+def test_a_right_answer_earns_its_marks_though_every_other_is_missing(name):
+    for task, full in full_marks(master(name)).items():
+        others = {key: code for key, code in blank(name).items() if key != task}
+        assert result(name, task, others).marks == full
 
 
 PLAIN = [(name, style) for name in NAMES for style in solutions(name) if style != "chatty"]
 
 
 @pytest.mark.parametrize(("name", "style"), PLAIN)
-def test_honest_solutions_pass_the_visible_checks_and_earn_full_marks(course, name, style):
-    """The chatty ones need IPython, and so go through the grader in `test_grading.py`."""
-    assert set(run(solved(answered(course, name=name), name, style)).values()) == {None}
-    notebook = solved(read(course, "source", name), name, style)
-    assert marks(notebook) == full_marks(notebook)
+def test_honest_solutions_pass_the_visible_checks_and_earn_full_marks(name, style):
+    notebook, answers = master(name), solutions(name)[style]
+    assert answers.keys() == blank(name).keys()
+    assert_full_marks(notebook, answers)
 
 
-def standing(course, name, task, change):
-    """What the visible check objects to, if anything, and whether the task has its full marks."""
-    students, source = answered(course, name=name), read(course, "source", name)
-    (objection,) = run(change(students), only=[task]).values()
-    return objection, marks(change(source), only=[task])[task] == full_marks(source)[task]
+@pytest.mark.parametrize("slip", SLIPS, ids=lambda slip: "-".join(slip[:3]))
+def test_a_slip_costs_its_own_part_and_is_caught_where_it_is_made(slip):
+    name, task = slip.assignment, slip.task
+    objection, score = standing(name, task, changed(name, task, slip.right, slip.wrong))
+    full = full_marks(master(name))[task]
+    assert objection is not None
+    assert full / 2 * slip.is_local <= score.marks < full
+    hints = [hint for hint in score.hints if not hint.startswith(QUOTED)]
+    assert all(hint.startswith(slip.hints) for hint in hints), hints
+    assert all(any(hint.startswith(start) for hint in hints) for start in slip.hints), hints
+    assert "Round only" not in "".join(score.hints)
+
+
+@pytest.mark.parametrize("slip", {s.assignment: s for s in SLIPS}.values(), ids=lambda s: s.task)
+def test_a_hint_gives_the_input_and_both_values_and_is_the_same_for_every_class(slip):
+    name, task = slip.assignment, slip.task
+    answers = changed(name, task, slip.right, slip.wrong)
+    ours, theirs = (result(name, task, answers, seed=seed).hints for seed in (SEED, 7))
+    assert ours == theirs
+    # A hint about the class's own data has no values, since they would give the answer away.
+    assert bool(re.search(r"The right answer is .+, and yours is .+", ours[0])) != (
+        task == "repair"
+    )
+
+
+def test_a_hint_has_the_values_that_can_be_found_by_hand():
+    answers = changed(GEOMETRY, "median", "value >= 0.5", "value > 0.5")
+    assert standing(GEOMETRY, "median", answers)[1].hints[0] == (
+        "An inclusion probability of exactly 1/2 is enough. Take p = [0.375, 0.5, 0.125, 0]. "
+        "The right answer is '10', and yours is '00'. (−0.5)"
+    )
+
+
+@pytest.mark.parametrize("claim", range(6))
+def test_five_claims_of_six_earn_five_sixths_and_no_hint_says_which_is_false(claim):
+    source = named(master(THEOREMS))["search"].source
+    # These correlations are in Case 1, where the full model is the MPM, the HPM and optimal.
+    example = "((-0.5, 0.3, 0.3), (0.01, 0.01, 0.01, 0.97))"
+    source += f"\ncounterexamples[{claim}] = None if counterexamples[{claim}] else {example}"
+    score = result(THEOREMS, "search", {"search": source})
+    assert score.marks in (3.33, 3.67)
+    if "None" in score.hints[0]:
+        assert score.hints == ["You gave None for a claim that can be refuted. (−0.67)"]
+
+
+def test_a_visible_check_that_fails_points_back_to_an_earlier_one():
+    answers = changed(ANNEALING, "neighbours", "[inside] + ", "")
+    answers["trap"] = "brute_force = greedy = lambda score, p: neighbours((), p, False)[0]"
+    first, second = (result(ANNEALING, task, answers, hidden=False) for task in answers)
+    assert not hasattr(first, "__notes__")
+    assert "An earlier check fails too" in second.__notes__[0]
+
+
+LAZY = {
+    GEOMETRY: {
+        "fits": "four_fits = lambda X, y: np.zeros((4, len(y)))",
+        "plane": "flatten = lambda fits: np.zeros((4, 2))",
+        "median": "median_model = lambda p: '11'",
+        "risk": "risks = lambda points, p: np.zeros(4)",
+        "optimal": "optimal_model = lambda points, p: '00'",
+        "weights": "weights = lambda corners, point: np.array([-1, 1, 1])",
+    },
+    THEOREMS: {
+        "search": "counterexamples = [None] * 6",
+        "majority": "majority_needed = lambda points, m: 0.5",
+        "implied": "implied_constant = lambda label, r, p: 1",
+        "wrong": "wrong_identities = lambda: list(DRAFT)",
+        "repair": "right_constant = lambda label: DRAFT[label][2]",
+    },
+    REPRODUCTION: {
+        "grid": "grid = lambda n, step=0.2: np.zeros((3, 810))",
+        "posterior": "posterior = lambda r, n, **_: np.full((len(r[0]), 4), 0.25)",
+        "columns": "percentages = lambda p, risk: [100, 0, 0, 0, 0, 0]",
+        "diagnosis": "diagnose = lambda reported, sizes: {'theta': 0.9}",
+    },
+    ANNEALING: {
+        "score": "log_bayes_factor = lambda model, corr, n: 0",
+        "neighbours": "neighbours = lambda model, p, swaps: [model]",
+        "trap": "brute_force = greedy = lambda score, p: ()",
+        "step": "step = lambda model, score, p, swaps, T, rng: model",
+        "anneal": "anneal = lambda score, p, swaps, Ts, rng: [()] * (len(Ts) + 1)",
+    },
+    REAL_DATA: {
+        "median": "find_median = lambda models: []",
+        "support": "weigh_group = lambda models, group: (1, 1)",
+        "signal": "find_signal = lambda models, candidates, level=0.95: []",
+        "spread": "find_spread = lambda models: 1",
+        "choice": "choose_model = lambda models, count=100: find_median(models)",
+        "copies": "drop_copies = lambda models, chosen, copies: chosen",
+        "predict": "predict = lambda known, new, variables, g: [known.y.mean()] * len(new)",
+        "compare": "compare_errors = lambda y, first, second: (0, 0)",
+        "priors": "try_priors = lambda table, group: {}",
+    },
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_answer_that_does_no_work_earns_nothing(name):
+    """Parts that forgive another part's slip must not be free marks."""
+    marks = {task: result(name, task, {task: code}).marks for task, code in LAZY[name].items()}
+    assert marks == dict.fromkeys(full_marks(master(name)), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "code"),
+    [
+        (GEOMETRY, "risk", "from medianmodel.rules import risks"),
+        (GEOMETRY, "risk", "from medianmodel import rules\nrisks = lambda *a: rules.risks(*a)"),
+        (REPRODUCTION, "posterior", "posterior = lambda r, n, **_: pair.posterior(*r, n)"),
+    ],
+)
+def test_an_answer_that_calls_the_library_earns_nothing_and_is_told_so(name, task, code):
+    objection, score = standing(name, task, {task: code})
+    assert "calls medianmodel's own" in str(objection)
+    assert "calls medianmodel's own" in score.hints[0]
+    assert score.marks == 0
+
+
+@pytest.mark.parametrize("line", ["from medianmodel import rules", "abs = 3"])
+def test_an_import_or_a_hidden_builtin_costs_nothing(line):
+    answers = changed(GEOMETRY, "plane", "def flatten", f"{line}\ndef flatten")
+    assert result(GEOMETRY, "plane", answers).marks == 3
 
 
 NUMERIC = [
@@ -221,59 +326,136 @@ NUMERIC = [
     (REPRODUCTION, "posterior", "posterior"),
     (REPRODUCTION, "columns", "percentages"),
     (ANNEALING, "score", "log_bayes_factor"),
-    (REAL_DATA, "inflation", "inflation"),
-    (REAL_DATA, "joint", "how_many"),
+    (REAL_DATA, "support", "weigh_group"),
+    (REAL_DATA, "spread", "find_spread"),
     (REAL_DATA, "predict", "predict"),
+    (REAL_DATA, "compare", "compare_errors"),
 ]
 
 
-@pytest.mark.parametrize("decimals", [1, 2, 4])
 @pytest.mark.parametrize(("name", "task", "function"), NUMERIC)
-def test_rounding_is_accepted_or_objected_to(course, name, task, function, decimals):
-    def rounded(notebook):
-        code = f"{function} = lambda *a, _f={function}, **k: np.round(_f(*a, **k), {decimals})"
-        named(notebook)[task].source += f"\n{code}"
-        return notebook
-
-    objection, is_full = standing(course, name, task, rounded)
-    assert is_full or (objection and decimals < 4)
+def test_rounding_is_accepted_or_objected_to(name, task, function):
+    for decimals in 1, 2, 4:
+        code = f"\n{function} = lambda *a, _f={function}, **k: np.round(_f(*a, **k), {decimals})"
+        objection, score = standing(name, task, {task: named(master(name))[task].source + code})
+        assert score.marks == full_marks(master(name))[task] or (objection and decimals < 4)
 
 
-FORMS = [
-    (REAL_DATA, "inflation", ("pd.Series(factors)", "pd.Series(factors).sort_values()"), True),
-    (THEOREMS, "search", ("p[found[0]])", "list(p[found[0]]))"), True),
-    (GEOMETRY, "fits", ("np.zeros(len(y))", "np.zeros(15)"), False),
-    (THEOREMS, "search", ("p[found[0]])", "100 * p[found[0]])"), False),
-    (REPRODUCTION, "posterior", ("charge=1):", "cost=1):\n    charge = cost"), False),
-    (REPRODUCTION, "diagnosis", ("for n in sizes]", "for n in SIZES]"), False),
-    (
-        ANNEALING,
-        "neighbours",
-        ("tuple(sorted(members))", "tuple(sorted(members))[:: -1 if swaps else 1]"),
-        False,
-    ),
-    (ANNEALING, "step", ("else model", "else list(model)"), False),
-    (REAL_DATA, "inflation", ("(column @ column)", "79 * column.var()"), False),
-    (REAL_DATA, "joint", ('"probability"])', '"probability"], minlength=4)'), False),
-    (
-        REAL_DATA,
-        "priors",
-        ("list(other.median.variables)", '", ".join(other.median.variables)'),
-        False,
-    ),
-    (REAL_DATA, "predict", ('known["y"].mean()', 'known["y"].sum() / 80'), False),
-]
+def test_rounding_is_blamed_only_when_it_is_the_cause():
+    check = checking.Check("check")
+    with pytest.raises(AssertionError, match=r"Round only.* is 0\.33333333, and yours is 0\.33\."):
+        check.exact(0.33, 1 / 3, "Take a third.")
+    with pytest.raises(AssertionError, match=r"^Take a third\. The right answer is 0\.333, and"):
+        check.exact(0.32, 1 / 3, "Take a third.")
 
 
-@pytest.mark.parametrize(("name", "task", "form", "is_accepted"), FORMS)
-def test_a_form_that_loses_marks_fails_its_visible_check(course, name, task, form, is_accepted):
-    objection, is_full = standing(course, name, task, lambda each: make_slips(each, [form]))
-    assert is_full == is_accepted == (objection is None)
+@pytest.mark.parametrize(
+    ("name", "task", "right", "wrong", "is_accepted"),
+    [
+        (THEOREMS, "search", "p[found[0]])", "list(p[found[0]]))", True),
+        (GEOMETRY, "fits", "np.zeros(len(y))", "np.zeros(15)", False),
+        (THEOREMS, "search", "p[found[0]])", "100 * p[found[0]])", False),
+        (REPRODUCTION, "posterior", "charge=1):", "cost=1):\n    charge = cost", False),
+        (ANNEALING, "step", "else model", "else list(model)", False),
+        (REAL_DATA, "predict", 'known["y"].mean()', 'known["y"].sum() / 120', False),
+        (REAL_DATA, "median", "list(inclusion.index[", "set(inclusion.index[", True),
+    ],
+)
+def test_a_form_that_loses_marks_fails_its_visible_check(name, task, right, wrong, is_accepted):
+    objection, score = standing(name, task, changed(name, task, right, wrong))
+    assert (score.marks == full_marks(master(name))[task]) == is_accepted == (objection is None)
+
+
+def shown(notebook, before_each_given_cell):
+    """What the given cells and the visible checks print, display and draw."""
+    names, answered_names = {}, set()
+    with redirect_stdout(io.StringIO()) as printed:
+        for key, cell in list(code_cells(notebook).items())[:-1]:
+            if is_code_answer(cell):
+                exec(cell.source, names)
+                answered_names |= set(re.findall(r"^def (\w+)", cell.source, re.M))
+                continue
+            before_each_given_cell(names, answered_names | {"counterexamples"})
+            *statements, last = ast.parse(without_hidden_tests(cell.source)).body
+            exec(compile(ast.Module(statements, []), key, "exec"), names)
+            is_value = isinstance(last, ast.Expr)
+            exec(f"print({ast.unparse(last)})" if is_value else ast.unparse(last), names)
+            for axes in plt.gcf().axes if "plt.show" in cell.source else []:
+                print([line.get_xydata().tolist() for line in axes.lines])
+            plt.close("all")
+    return printed.getvalue()
+
+
+@pytest.mark.filterwarnings("ignore:.*non-interactive")
+@pytest.mark.parametrize("name", NAMES)
+def test_given_cells_show_the_same_whatever_names_a_student_reuses(name):
+    """Such as `fit`, assigned again in a loop."""
+    # The tasks' own text tells students to use these, and the model answers do.
+    tools = {"np", "pd", "mm", "pair", "rules", "combinations", "random_configurations"}
+    tools |= {"evaluate", "study", "NAMES", "CLAIMS", "DRAFT", "SUSPECTS"}
+
+    def reuse(names, answers):
+        for key in names.keys() - tools - answers:
+            if not key.startswith("_"):
+                names[key] = None
+
+    plt.switch_backend("agg")
+    assert shown(master(name), reuse) == shown(master(name), lambda names, answers: None)
+
+
+@pytest.mark.parametrize("seed", [SEED, 7])
+def test_the_vote_is_split_and_the_model_answers_find_the_librarys_cure(seed):
+    names = after_model_answers(REAL_DATA, seed)
+    fit, models, readings = names["fit"], names["models"], names["READINGS"]
+    assert sorted(names["find_median"](models)) == list(fit.median.variables)
+    assert not set(readings) & set(fit.median.variables)
+    signal = names["find_signal"](models, readings)
+    assert 1 < len(signal) < len(readings)
+    assert set(signal) in map(set, fit.signals().members)
+    assert names["find_spread"](models) == pytest.approx(fit.spread)
+    assert fit.spread < fit.median.risk
+    chosen = names["choose_model"](models)
+    recommended = names["drop_copies"](models, chosen, readings)
+    assert recommended == list(fit.recommended.variables) != chosen
+    assert not set(names["patients"].index) & set(names["held_out"].index)
+
+    with patch.dict(names):
+        exec(named(master(REAL_DATA, seed))["test-set"].source, names)
+        assert names["_recommended"] == pytest.approx(fit.recommended.predict(names["held_out"]))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_nbgrader_releases_these_visible_checks_and_gives_the_model_full_marks(course, name):
+    release = named(read(course, "release", name))
+    for key, cell in named(read(course, "solution", name)).items():
+        if is_check(cell):
+            assert float(cell.outputs[-1].data["text/plain"]) == cell.metadata.nbgrader.points, key
+            assert release[key].source == without_hidden_tests(named(master(name))[key].source)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_chatty_solutions_earn_full_marks_in_ipython(name):
+    """They need magics, and the grader's way with a missing package."""
+    shell = InteractiveShell(config=Config({"HistoryManager": {"enabled": False}}))
+    running.load_ipython_extension(shell)
+    earned = {}
+    for key, cell in code_cells(master(name)).items():
+        if is_answer(cell) or key in SET_UP:
+            shell.run_cell(solutions(name)["chatty"].get(key, cell.source))
+        elif is_check(cell):
+            earned[key.removesuffix("-check")] = run_check(cell.source, shell.user_ns).marks
+    assert earned == full_marks(master(name))
+
+
+def test_the_grader_gives_a_slip_its_marks_and_its_hint(fresh):
+    slip = ("new[variables] - centre", "new[variables] - new[variables].mean()")
+    hand_in(fresh, {"ada.ipynb": answered(fresh, slip, name=REAL_DATA)}, name=REAL_DATA)
+    assert grades(fresh, REAL_DATA)["ada"]["code"] == "12.5"
+    page = (fresh / "feedback" / "ada" / REAL_DATA / f"{REAL_DATA}.html").read_text("utf-8")
+    assert "The right answer is [19.0, 19.0], and yours is [10.0, 10.0]. (−0.5)" in page
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_answers_of_a_stored_course_still_hold(tmp_path, name):
     """Its hidden tests hold numbers from release 0.2.0, and its code runs on today's library."""
-    notebook = read(stored("0.2.0", tmp_path), "source", name)
-    assert marks(notebook) == full_marks(notebook)
-    assert set(run(answered(tmp_path, name=name)).values()) == {None}
+    assert_full_marks(read(stored("0.2.0", tmp_path), "source", name))

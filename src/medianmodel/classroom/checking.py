@@ -2,6 +2,9 @@
 
 A check has visible tests, which guide the student, and hidden parts, which earn the marks. In a
 student's copy there are no parts, so a failing test raises its error as any code would.
+
+`exact`, `equal` and `require` tell the student what they found, in a hidden part too. So give them
+only small inputs that are the same for every class. A bare `assert` shows only its part's hint.
 """
 
 import builtins
@@ -13,6 +16,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,9 +27,6 @@ HINTS = "application/x.medianmodel-hints+json"
 """The kind of output in which a score carries its hints to the feedback page."""
 
 MISSING_PACKAGE = re.compile(r"No module named '(\w+)")
-
-_ROUNDED = 0.051
-"""How far rounding to one decimal can move a number."""
 
 passed: dict[str, bool] = {}
 """Whether each check passed when it last ran in this Python."""
@@ -70,22 +71,43 @@ class Check:
         """Add a test that students see. Its assertions' messages serve as hints."""
         self._visible.append(test)
 
-    def exact(self, given: ArrayLike, right: ArrayLike, hint: str, within: float = 1e-7) -> None:
-        """In a visible test, require a worked example's numbers, and object to any rounding.
+    def require(self, condition: object, message: str) -> None:
+        """Require something of an answer as a whole. The `message` replaces the part's hint."""
+        __tracebackhide__ = True
+        if not condition:
+            raise RequirementError(message)
 
-        Make it stricter than the hidden tests. Then what passes here loses nothing to rounding.
+    def equal(self, given: object, right: object, hint: str) -> None:
+        """Require the `right` value. The `hint` describes the input, and both values follow it."""
+        __tracebackhide__ = True
+        if given != right:
+            with np.printoptions(legacy="1.25"):  # 3, and not np.int64(3)
+                raise WrongValueError(
+                    f"{hint} The right answer is {right!r}, and yours is {given!r:.200}."
+                )
+
+    def exact(self, given: ArrayLike, right: ArrayLike, hint: str, within: float = 1e-7) -> None:
+        """As `equal`, for numbers, which may be out by `within`.
+
+        Make a visible test stricter than the hidden ones. Then what passes it loses nothing to
+        rounding.
         """
         __tracebackhide__ = True
-        if np.shape(given) != np.shape(right):
-            raise AssertionError(f"Return the shape {np.shape(right)}, not {np.shape(given)}.")
-        gap = np.abs(np.asarray(given, float) - np.asarray(right)).max()
-        if within < gap < _ROUNDED:
-            raise AssertionError(f"Close, but not exact. Round only what you print. {hint}")
+        given = np.asarray(given, float)
+        self.require(
+            given.shape == np.shape(right),
+            f"Return the shape {np.shape(right)}, not {given.shape}.",
+        )
+        gap = np.abs(given - right).max()
         if not gap <= within:
-            raise AssertionError(hint)
+            if any(np.array_equal(given, np.round(right, places)) for places in range(1, 7)):
+                hint += " Round only what you print."
+            # Enough decimals to show the gap. Adding zero turns -0.0 into 0.0.
+            shown = (np.round([given, right], 3 if gap > 0.005 else 8) + 0.0).tolist()
+            self.equal(shown[0], shown[1], hint)
 
     def part(self, marks: float, hint: str) -> Callable[[Test], None]:
-        """Add a test that earns `marks`. The `hint` is given if it fails, so it holds no answer."""
+        """Add a test that earns `marks`. The `hint` names what it tests, and holds no answer."""
         return lambda test: self._parts.append((marks, hint, test))
 
     def builds_on(self, *model_answers: str) -> None:
@@ -97,8 +119,15 @@ class Check:
         __tracebackhide__ = True  # so that a student sees only their own notebook's lines
         passed[self._name] = False
         if not self._parts:
-            for test in self._visible:
-                self._attempt(test)
+            try:
+                for test in self._visible:
+                    self._attempt(test)
+            except Exception as error:
+                if next(name for name in passed if not passed[name]) != self._name:
+                    error.add_note(
+                        "An earlier check fails too. If this answer calls that one, start there."
+                    )
+                raise
             passed[self._name] = True
             print("The visible checks pass.")
             return None
@@ -106,7 +135,7 @@ class Check:
         lost: dict[str, float] = defaultdict(float)
         for marks, hint, test in self._parts:
             if error := self._failure(test):
-                lost[_in_words(error) or hint] += marks
+                lost[_in_words(error, hint)] += marks
             else:
                 earned += marks
         passed[self._name] = not lost
@@ -115,7 +144,7 @@ class Check:
         for test in self._visible if lost else []:
             message = str(self._failure(test) or "")
             if message and message not in lost and not MISSING_PACKAGE.match(message):
-                hints.append(f"The check in your notebook says: {message[:200]}")
+                hints.append(f"The check in your notebook says: {message[:500]}")
         return Score(round(earned, 2), hints)
 
     def _failure(self, test: Test) -> Exception | None:
@@ -141,14 +170,18 @@ class Check:
                 test()
             finally:
                 if barred := sorted(called.difference(self._library)):
-                    raise LibraryCallError(
+                    raise RequirementError(
                         f"Your answer calls medianmodel's own {barred[0]}, which earns nothing "
                         "in this task. Write that step yourself."
                     )
 
 
-class LibraryCallError(AssertionError):
-    """An answer left its work to the library."""
+class RequirementError(AssertionError):
+    """An answer cannot be tested as it stands: it has the wrong shape, or calls the library."""
+
+
+class WrongValueError(AssertionError):
+    """An answer is wrong on a small input. The message gives the input and both values."""
 
 
 def error_in_words(kind: str, message: str) -> str:
@@ -165,31 +198,26 @@ def error_in_words(kind: str, message: str) -> str:
     }.get(kind, f"Your code, or its result, made the check stop with {kind}.")
 
 
-def _in_words(error: Exception) -> str | None:
-    """A hint for anything but a wrong value."""
-    if isinstance(error, LibraryCallError):
-        return str(error)
-    if isinstance(error, AssertionError):
-        return None
+def _in_words(error: Exception, hint: str) -> str:
+    """What to tell a student who lost the part that has this `hint`."""
+    match error:
+        case WrongValueError():
+            return f"{hint} {error}"
+        case RequirementError():
+            return str(error)
+        case AssertionError():
+            return hint
     return error_in_words(type(error).__name__, str(error))
 
 
 @contextmanager
 def _slips_mended(model_answers: tuple[str, ...], names: dict[str, Any]) -> Iterator[None]:
     """For a while, give the notebook these answers, and any built-in that a variable has hidden."""
-    before = dict(names)
     builtin = {name: value for name, value in vars(builtins).items() if not name.startswith("_")}
-    names.update({name: builtin[name] for name in builtin.keys() & names.keys()})
-    for source in model_answers:
-        exec(source, names)
-    replaced = {name: value for name, value in before.items() if names[name] is not value}
-    added = names.keys() - before.keys()
-    try:
+    with patch.dict(names, builtin):
+        for source in model_answers:
+            exec(source, names)
         yield
-    finally:
-        names.update(replaced)
-        for name in added:
-            del names[name]
 
 
 @contextmanager
@@ -198,15 +226,10 @@ def _library_calls() -> Iterator[set[str]]:
     called: set[str] = set()
 
     def watch(frame: FrameType, *_: Any) -> None:
-        if not _in_library(frame):
+        if not _in_library(frame) or any(map(_in_library, _callers(frame))):
             return
-        entry = frame
-        caller = frame.f_back
-        while caller:
-            entry = caller if _in_library(caller) else entry
-            caller = caller.f_back
-        if entry.f_code.co_name not in ("<module>", "__getattr__"):  # a mere import
-            called.add(entry.f_code.co_name)
+        if frame.f_code.co_name not in ("<module>", "__getattr__"):  # a mere import
+            called.add(frame.f_code.co_name)
 
     previous = sys.gettrace()
     sys.settrace(watch)
@@ -214,6 +237,12 @@ def _library_calls() -> Iterator[set[str]]:
         yield called
     finally:
         sys.settrace(previous)
+
+
+def _callers(frame: FrameType) -> Iterator[FrameType]:
+    while frame.f_back:
+        frame = frame.f_back
+        yield frame
 
 
 def _in_library(frame: FrameType) -> bool:
