@@ -29,6 +29,8 @@ from medianmodel.classroom.cells import (
 from medianmodel.classroom.course import for_class
 
 QUOTED = "The check in your notebook says"
+BOTH_VALUES = re.compile("The right answer is .+, and yours is .+")
+ON_THE_CLASS_DATA = {"search", "wrong", "repair", "diagnosis"}
 SET_UP = {"data", "lists", "claims", "draft", "tools", "compare", "colleague"}
 """The given cells that answers and checks need. The others only show results."""
 
@@ -76,6 +78,8 @@ def run_all(notebook, answers):
         elif is_answer(cell) or key in SET_UP:
             with suppress(Exception):
                 exec(answers.get(key, cell.source), names)
+            if key == "colleague":
+                names["study"] = names["_study"] = cache(names["study"])  # the tables repeat
     return objections, marks
 
 
@@ -86,6 +90,8 @@ def after_model_answers(name, seed):
     for key, cell in code_cells(master(name, seed)).items():
         if is_answer(cell) or key in SET_UP:
             exec(cell.source, names)
+    if name == REPRODUCTION:
+        names["_remembered"] = cache(names["study"])
     return names
 
 
@@ -93,6 +99,8 @@ def result(name, task, answers, hidden=True, seed=SEED):
     """One check's result, with these `answers` in place of the model's."""
     source = named(master(name, seed))[f"{task}-check"].source
     with patch.dict(after_model_answers(name, seed)) as names:
+        if answers.keys() == {"diagnosis"}:  # the model's tables, which are slow to make again
+            names["study"] = names["_study"] = names["_remembered"]
         for answer in answers.values():
             with suppress(NotImplementedError):
                 exec(answer, names)
@@ -191,6 +199,7 @@ def test_honest_solutions_pass_the_visible_checks_and_earn_full_marks(name, styl
     assert_full_marks(notebook, answers)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # as an overflow is for a student
 @pytest.mark.parametrize("slip", SLIPS, ids=lambda slip: "-".join(slip[:3]))
 def test_a_slip_costs_its_own_part_and_is_caught_where_it_is_made(slip):
     name, task = slip.assignment, slip.task
@@ -201,19 +210,23 @@ def test_a_slip_costs_its_own_part_and_is_caught_where_it_is_made(slip):
     hints = [hint for hint in score.hints if not hint.startswith(QUOTED)]
     assert all(hint.startswith(slip.hints) for hint in hints), hints
     assert all(any(hint.startswith(start) for hint in hints) for start in slip.hints), hints
+    is_error = not isinstance(objection, checking.WrongValueError)
+    assert BOTH_VALUES.search(" ".join(score.hints)) or task in ON_THE_CLASS_DATA or is_error
     assert "Round only" not in "".join(score.hints)
 
 
-@pytest.mark.parametrize("slip", {s.assignment: s for s in SLIPS}.values(), ids=lambda s: s.task)
-def test_a_hint_gives_the_input_and_both_values_and_is_the_same_for_every_class(slip):
-    name, task = slip.assignment, slip.task
-    answers = changed(name, task, slip.right, slip.wrong)
-    ours, theirs = (result(name, task, answers, seed=seed).hints for seed in (SEED, 7))
-    assert ours == theirs
-    # A hint about the class's own data has no values, since they would give the answer away.
-    assert bool(re.search(r"The right answer is .+, and yours is .+", ours[0])) != (
-        task == "repair"
-    )
+@pytest.mark.parametrize("name", NAMES)
+def test_hints_with_values_are_the_same_for_every_class(name):
+    """So they cannot give away an answer for a class's own data."""
+    ours, theirs = named(master(name)), named(master(name, 7))
+    differ = {key for key in ours if is_check(ours[key]) and ours[key] != theirs[key]}
+    assert differ <= {f"{task}-check" for task in ON_THE_CLASS_DATA}
+    for slip in SLIPS:
+        if slip.assignment == name and slip.task in ("wrong", "repair", "diagnosis"):
+            answers = changed(name, slip.task, slip.right, slip.wrong)
+            scores = [result(name, slip.task, answers, seed=seed) for seed in (SEED, 7)]
+            ours, theirs = ([hint for hint in s.hints if BOTH_VALUES.search(hint)] for s in scores)
+            assert ours == theirs
 
 
 def test_a_hint_has_the_values_that_can_be_found_by_hand():

@@ -27,11 +27,19 @@ def verdict(tmp_path, monkeypatch, capsys):
     return verdict
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_good_work_is_ready(course, verdict, name):
-    notebook = answered(course, name=name)
+def test_good_work_is_ready(course, verdict):
+    notebook = insert(answered(course, USES_HELPER), "plane", new_code_cell(HELPER))
     notebook.cells.insert(0, new_code_cell("%matplotlib widget\nimport math, scipy.stats\nmath?"))
-    assert verdict(notebook, name).startswith("Ready to hand in")
+    assert verdict(notebook).startswith("Ready to hand in")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_fault_is_found_in_any_assignments_own_cells(course, verdict, name):
+    """One check is left failing, which spares the slow run from the top."""
+    notebook = answered(course, name=name)
+    first = next(key for key, cell in named(notebook).items() if is_check(cell))
+    _, line = verdict(notebook, name, failing=first).splitlines()
+    assert line.endswith("a check fails.")
 
 
 def test_it_says_what_is_left_to_do(course, verdict):
@@ -50,11 +58,6 @@ def test_it_says_what_is_left_to_do(course, verdict):
 def test_a_helper_below_its_use_is_named_even_if_no_check_reaches_it(course, verdict, use):
     below = insert(answered(course, use), "circle", new_code_cell(HELPER))
     assert "2. A flat picture: `length` is defined below" in verdict(below)
-
-
-def test_a_helper_above_its_check_is_fine(course, verdict):
-    above = insert(answered(course, USES_HELPER), "plane", new_code_cell(HELPER))
-    assert verdict(above).startswith("Ready")
 
 
 def test_what_is_only_in_memory_or_in_another_file_does_not_count(course, verdict, tmp_path):
