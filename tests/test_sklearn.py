@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -15,7 +16,10 @@ WEIGHTS = np.resize([1.0, 3.0, 0.0], len(DATA))
 
 
 def test_scikit_learn_accepts_it():
-    counts = {"check_sample_weight_equivalence_on_dense_data": "weights are precisions, not counts"}
+    counts = {
+        f"check_sample_weight_equivalence_on_{kind}_data": "weights are precisions, not counts"
+        for kind in ("dense", "sparse")
+    }
     results = check_estimator(MedianModelRegressor(), expected_failed_checks=counts, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
 
@@ -71,3 +75,11 @@ def test_a_categorical_is_a_group_as_it_is_for_select(levels):
     assert_allclose(regressor.predict(table[1:2].astype(object)), fit.predict(table[1:2]))
     with pytest.raises(ValueError, match="'site' has '9'"):
         regressor.predict(table.assign(site=9))
+
+
+def test_a_sparse_matrix_gives_the_dense_result():
+    dense = MedianModelRegressor().fit(X.to_numpy(), DATA.y)
+    matrix = sparse.csr_array(X.to_numpy())
+    assert_allclose(
+        MedianModelRegressor().fit(matrix, DATA.y).predict(matrix), dense.predict(X.values)
+    )

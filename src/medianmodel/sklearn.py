@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from medianmodel import checks
 from medianmodel.arrays import Floats
+from medianmodel.selector.design.frames import densified
 from medianmodel.selector.select import select
 from medianmodel.selector.tables.limits import MIN_ROWS
 
@@ -93,7 +94,7 @@ class MedianModelRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # typ
         """`X` with a column of zeros for each feature that was left out."""
         if self.get_support().any():
             return super().inverse_transform(X)
-        return np.zeros((len(X), self.n_features_in_))
+        return np.zeros((np.shape(X)[0], self.n_features_in_))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The names of the columns that `transform` gives."""
@@ -108,13 +109,18 @@ class MedianModelRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # typ
             numbers = X.copy(deep=False)
             for j in (j for j in self._groups if j < X.shape[1]):
                 numbers.isetitem(j, 0.0)
-        found = validate_data(self, numbers, dtype=float, **how)
+        found = validate_data(self, numbers, accept_sparse="csr", dtype=[float, np.float32], **how)
         values, y = found if isinstance(found, tuple) else (found, None)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
-        table = pd.DataFrame(values, columns=names)
+        table = pd.DataFrame(densified(values), columns=names)
         for j in self._groups:
             table.isetitem(j, X.iloc[:, j].array)
         return table, y
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _get_support_mask(self) -> Any:
         check_is_fitted(self)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from medianmodel.arrays import Floats
-from medianmodel.selector.design.design import DesignMatrix
+from medianmodel.selector.design.design import read_design
+from medianmodel.selector.design.matrix import DesignMatrix
 from medianmodel.selector.options import Options, check_method
-from medianmodel.selector.preparing import prepare, read_design
+from medianmodel.selector.preparing import prepare
 from medianmodel.selector.results.selection import Selection
 from medianmodel.selector.search.exact.planning import plan_enumeration
 from medianmodel.selector.select import select

@@ -3,6 +3,9 @@
 The functions' signatures and help, the command line and the report all come from `Options`.
 """
 
+# `_option` makes a field, so it is safe as a default.
+# ruff: noqa: RUF009
+
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
@@ -24,77 +27,61 @@ READING = ("sheet", "header", "decimal", "encoding")
 """The options of `read_table`."""
 
 
-def _help(about: str, in_python: str = "") -> dict[str, str]:
-    return {"about": about, "in_python": in_python}
+def _option(default: Any, about: str, in_python: str = "") -> Any:
+    """A field with its help, of which the command line shows only the first part."""
+    return field(default=default, metadata={"about": about, "in_python": in_python})
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Options:
     """Making one checks all that can be checked without the data."""
 
-    formula: str | None = field(
-        default=None,
-        metadata=_help('In place of the response, such as "y ~ a + log(b) + a:c".'),
+    formula: str | None = _option(None, 'In place of the response, such as "y ~ a + log(b) + a:c".')
+    prior: str | Prior = _option(
+        "zellner-siow",
+        f'On the coefficients: {", ".join(PRIORS)}. Give a parameter as in "g(100)".',
+        "It may also be an object, such as `GPrior(g=100)`.",
     )
-    prior: str | Prior = field(
-        default="zellner-siow",
-        metadata=_help(
-            f'On the coefficients: {", ".join(PRIORS)}. Give a parameter as in "g(100)".',
-            "It may also be an object, such as `GPrior(g=100)`.",
-        ),
+    model_prior: str | ModelPrior = _option(
+        "beta-binomial",
+        f'On the models: {", ".join(MODEL_PRIORS)}. Give parameters as in "bernoulli(0.2)".',
+        'It may also be an object, such as `Bernoulli(0.2, named={"age": 0.9})`, or your own '
+        "with a method `log_prior(size, p)`.",
     )
-    model_prior: str | ModelPrior = field(
-        default="beta-binomial",
-        metadata=_help(
-            f'On the models: {", ".join(MODEL_PRIORS)}. Give parameters as in "bernoulli(0.2)".',
-            'It may also be an object, such as `Bernoulli(0.2, named={"age": 0.9})`, or your own '
-            "with a method `log_prior(size, p)`.",
-        ),
+    keep: Sequence[str] = _option(
+        (), "Predictors that are in every model, with a flat prior as the intercept has."
     )
-    keep: Sequence[str] = field(
-        default=(),
-        metadata=_help(
-            "Predictors that are in every model, with a flat prior as the intercept has."
-        ),
+    drop: Sequence[str] = _option((), "Columns to leave out.")
+    categorical: Sequence[str] = _option(
+        (), "Columns of numbers that are really labels. Columns of words always are."
     )
-    drop: Sequence[str] = field(default=(), metadata=_help("Columns to leave out."))
-    categorical: Sequence[str] = field(
-        default=(),
-        metadata=_help("Columns of numbers that are really labels. Text columns always are."),
+    weights: Any = _option(
+        None,
+        "The column of the rows' weights, which are precisions.",
+        "It may also be the values themselves.",
     )
-    weights: Any = field(
-        default=None,
-        metadata=_help(
-            "The column of the rows' weights, which are precisions.",
-            "It may also be the values themselves.",
-        ),
+    heredity: bool | Mapping[str, Sequence[str]] = _option(
+        True,
+        "Whether an interaction or a whole power needs its lower terms.",
+        'A mapping such as `{"x_sq": ["x"]}` adds further needs.',
     )
-    heredity: bool | Mapping[str, Sequence[str]] = field(
-        default=True,
-        metadata=_help(
-            "Whether an interaction needs its lower terms.",
-            'A mapping such as `{"x_sq": ["x"]}` adds further needs.',
-        ),
+    missing: str = _option("refuse", 'Whether to "refuse" rows with gaps, or to "drop" them.')
+    max_size: int | None = _option(
+        None,
+        "The most predictors in a model, besides the kept. With more than n - 3 columns, the "
+        "default allows as many free columns as half the degrees of freedom.",
     )
-    missing: str = field(
-        default="refuse", metadata=_help('Whether to "refuse" rows with gaps, or to "drop" them.')
+    seed: int = _option(0, "Seeds any random search.")
+    executor: Executor | None = _option(
+        None, "Runs the independent pieces of work. The default is a thread a core."
     )
-    max_size: int | None = field(
-        default=None,
-        metadata=_help(
-            "The most predictors in a model, besides the kept. With more than n - 3 columns, the "
-            "default allows as many free columns as half the degrees of freedom."
-        ),
+    progress: bool = _option(
+        True, "Whether a run of over three seconds shows a bar on standard error."
     )
-    seed: int = field(default=0, metadata=_help("Seeds any random search."))
-    executor: Executor | None = field(
-        default=None,
-        metadata=_help("Runs the independent pieces of work. The default is a thread a core."),
-    )
-    progress: bool = field(
-        default=True,
-        metadata=_help("Whether a run of over three seconds shows a bar on standard error."),
-    )
+
+    @property
+    def obeys_heredity(self) -> bool:
+        return isinstance(self.heredity, Mapping) or self.heredity
 
     def __post_init__(self) -> None:
         as_prior(self.prior)
@@ -132,14 +119,14 @@ def check_method(method: str, steps: int | None) -> None:
 def takes_options(function: F) -> F:
     """Spell out a function's `**options` in its signature, and in place of `**options: Shared.`."""
     signature = inspect.signature(function)
-    *own, _ = signature.parameters.values()
+    *declared, _ = signature.parameters.values()
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [
         inspect.Parameter(option.name, keyword, default=option.default, annotation=option.type)
         for option in fields(Options)
     ]
-    positional = [parameter for parameter in own if parameter.kind != keyword]
-    parameters = positional + shared + own[len(positional) :]
+    positional = [parameter for parameter in declared if parameter.kind != keyword]
+    parameters = positional + shared + declared[len(positional) :]
     vars(function)["__signature__"] = signature.replace(parameters=parameters)
     entries = "\n".join(
         textwrap.fill(

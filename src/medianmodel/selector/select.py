@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from medianmodel.checks import InputError
+from medianmodel.selector.design.design import read_design
 from medianmodel.selector.options import check_method, read_options, takes_options
-from medianmodel.selector.preparing import given_starts, pose, read_design
+from medianmodel.selector.preparing import given_starts, pose
 from medianmodel.selector.results.selection import Selection, make_selection
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
 from medianmodel.selector.search.exact.planning import FEASIBLE, QUICK, plan_enumeration

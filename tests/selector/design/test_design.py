@@ -5,11 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from designs import make_design
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
+import medianmodel as mm
 from medianmodel.checks import InputError
-from medianmodel.selector.design.design import make_design
-from medianmodel.selector.tables import limits
 
 
 def sample(n=12):
@@ -74,7 +75,7 @@ def test_names_survive_and_are_never_evaluated():
 
 def test_formula_terms():
     data = DATA.assign(unused=np.nan, C=1.0)
-    design = make_design(data, formula="exp(y) ~ a + buf + log(c) + C(d) + a:buf")
+    design = make_design(data, formula="exp(y) ~ a + buf + log(c) + C(d) + a:buf", heredity=False)
     assert design.response == "exp(y)"
     assert design.predictors == ("a", "buf", "log(c)", "C(d)", "a:buf")
     assert design.columns[1:5] == ("buf[PO4]", "buf[TRS]", "log(c)", "C(d)[2]")
@@ -228,10 +229,14 @@ def test_refusals(data, options, message):
     assert "\n" not in str(refusal.value)
 
 
-def test_levels_count_towards_the_limit(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_CELLS", 40)
-    with pytest.raises(InputError, match="a column for each level"):
-        make_design(pd.DataFrame({"y": DATA.y, "g": list("abcdef") * 2}), "y")
+@pytest.mark.parametrize("model", ["y", "y ~ x + C(unit)"])
+def test_a_factor_of_too_many_levels_is_named_with_the_true_limit(model):
+    rows = np.arange(50_000)
+    data = pd.DataFrame({"y": np.sin(rows), "x": np.cos(rows), "unit": rows % 5000})
+    with pytest.raises(
+        InputError, match=r"'unit'.* 5,000 columns.* 50,000 rows the limit is 2,000"
+    ):
+        mm.select(data, model, categorical="unit", keep="unit")
 
 
 @pytest.mark.parametrize("how", [{"response": "y"}, {"formula": "y ~ ."}])
@@ -261,3 +266,58 @@ def test_a_response_of_yes_and_no_is_refused_with_a_formula_that_works(name, kin
     assert_array_equal(design.y, DATA.y > 0)
     assert_array_equal(design.encoder.matrix(DATA.drop(columns="y")), BY_HAND)
     assert "linear probability model" in str(design.notes[0])
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+def test_a_sparse_matrix_gives_the_dense_result(kind):
+    X = BY_HAND * (BY_HAND > 0)
+    dense, fit = mm.select(X, DATA.y), mm.select(kind(X), DATA.y)
+    assert_array_equal(fit.inclusion, dense.inclusion)
+    assert_array_equal(fit.predict(kind(X[:2])), dense.predict(X[:2]))
+    assert_array_equal(make_design(pd.DataFrame(X).astype("Sparse[float]"), DATA.y).X, X)
+    with pytest.raises(InputError, match="with its zeros, has 50,000 columns"):
+        make_design(kind((50_000, 50_000)), np.arange(50_000))
+
+
+@pytest.mark.parametrize("kind", [object, "string"])
+@pytest.mark.parametrize(
+    ("values", "rows", "is_group"),
+    [
+        (["01", "02", "03", "10"], 8, True),
+        (["4", "6", "8"], 9, True),
+        (["4", "6", "8"], 8, False),
+        (["4.0", "-6.0"], 8, True),
+        (["4", "6.5"], 60, False),
+        (["04", "6.5"], 60, False),
+        (list(map(str, range(20))), 90, True),
+        (list(map(str, range(21))), 90, False),
+    ],
+)
+def test_whole_numbers_as_text_are_codes_if_they_are_few_or_padded(values, rows, is_group, kind):
+    site = pd.Series(np.resize(values, rows), dtype=kind)
+    data = pd.DataFrame({"y": np.sin(np.arange(rows)), "site": site})
+    for model in ("y", "y ~ site"):
+        design = make_design(data, model)
+        expected = pd.get_dummies(site).iloc[:, 1:] if is_group else data[["site"]]
+        assert_array_equal(design.X, expected.astype(float))
+        assert_array_equal(design.encoder.matrix(data[:2]), design.X[:2])
+        (told,) = design.notes
+        assert f"'site' as {'codes' if is_group else 'numbers'}" in str(told) and not told.minor
+    assert make_design(data, "y", categorical="site").notes == ()
+
+
+def test_codes_in_a_file_are_groups_and_their_gaps_are_gaps(tmp_path):
+    data = DATA[["y"]].assign(site=["01", "02", "NA", "10"] * 3)
+    data.to_csv(tmp_path / "sites.csv", index=False)
+    data.to_excel(tmp_path / "sites.xlsx", index=False)
+    for source in (data, tmp_path / "sites.csv", tmp_path / "sites.xlsx"):
+        design = make_design(source, "y", missing="drop")
+        assert (design.columns, len(design.y)) == (("site[02]", "site[10]"), 9)
+
+
+def test_a_response_as_text_is_numbers_and_so_are_numbers_held_as_objects():
+    data = DATA[["a"]].assign(y=["01", "02", "03"] * 4, d=pd.Series([1, 2, 4] * 4, dtype=object))
+    design = make_design(data, "y")
+    assert (design.columns, design.y[:3].tolist(), design.notes) == (("a", "d"), [1, 2, 3], ())
+    cement = mm.load("hald")
+    assert mm.select(cement.astype(str), "y").inclusion.equals(mm.select(cement, "y").inclusion)

@@ -6,12 +6,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from designs import make_design
 from numpy.testing import assert_allclose
 
 import medianmodel as mm
 from medianmodel.checks import InputError
 from medianmodel.datasets import load
-from medianmodel.selector.design.design import make_design, named_columns
+from medianmodel.selector.design.design import named_columns
 
 rng = np.random.default_rng(0)
 DATA = pd.DataFrame(
@@ -139,7 +140,7 @@ def test_a_huge_interaction_is_refused_before_it_is_built():
 
 def test_a_term_needs_its_lower_terms():
     design = make_design(DATA, formula="y ~ a * b * g + I(a**2)")
-    assert design.needs["a"] == design.needs["I(a ** 2)"] == ()
+    assert design.needs["a"] == () and design.needs["I(a ** 2)"] == ("a",)
     assert design.needs["b:g"] == ("b", "g")
     assert set(design.needs["a:b:g"]) == {"a", "b", "g", "a:b", "a:g", "b:g"}
     assert design.notes == ()
@@ -249,3 +250,65 @@ def test_through_select_centring_changes_no_bayes_factor_and_no_prediction(hered
         assert ours.log_bayes_factor == pytest.approx(theirs.log_bayes_factor)
         assert_allclose(ours.predict(data[:2]), theirs.predict(plain[:2]))
     assert fit.centres == pytest.approx(dict(data[["x1", "x2"]].mean()) if heredity else {})
+
+
+@pytest.mark.parametrize(
+    ("base", "power"),
+    [
+        ("b", "I(b^2)"),
+        ("b", "I(b*b)"),
+        ("b", "I(b**2.0)"),
+        ("b", "{b**2}"),
+        ("b", "np.power(b, 2)"),
+        ("Leaf.Size", "I(Leaf.Size^2)"),
+        ("log(b + 1)", "I(log(b + 1)^2)"),
+        ("I(b - 1)", "I((b - 1)^2)"),
+    ],
+)
+def test_a_whole_power_needs_its_base_and_is_centred(base, power):
+    design = make_design(DATA, f"y ~ {base} + {power}")
+    first, second = design.predictors
+    x = design.X[:, 0]
+    assert design.needs[second] == (first,) and design.centres == pytest.approx({first: x.mean()})
+    assert_allclose(design.X[:, 1], (x - x.mean()) ** 2)
+    assert_allclose(design.encoder.matrix(DATA[:1]), design.X[:1])
+    plain = make_design(DATA, f"y ~ {base} + {power}", heredity=False)
+    assert_allclose(plain.X[:, 1], x**2)
+    assert mm.select(DATA, f"y ~ {base} + {power}", heredity=False).model_count == 4
+
+
+@pytest.mark.parametrize("other", ["I(b^0.5)", "I(b^-2)", "I(a + b^2)", "I(a * b)", "I(b^2.5)"])
+def test_other_arithmetic_needs_nothing(other):
+    design = make_design(DATA, f"y ~ a + b + {other}")
+    assert not any(design.needs.values()) and not design.centres
+
+
+def test_a_power_counts_as_repeated_factors():
+    design = make_design(DATA, "y ~ (a + I(a^2)) * g + I(b^3) + b")
+    assert set(design.needs["I(a ** 2):g"]) == {"a", "I(a ** 2)", "g", "a:g"}
+    assert design.needs["a:g"] == ("a", "g") and design.needs["I(b ** 3)"] == ("b",)
+    columns = dict(zip(design.columns, design.X.T, strict=True))
+    assert_allclose(columns["I(b ** 3)"], DATA.b**3)
+    centred = (DATA.a - DATA.a.mean()) ** 2 * ((DATA.g == "w") - 1 / 3)
+    assert_allclose(columns["I(a ** 2):g[w]"], centred)
+    assert "'I(b ** 3)' without 'I(b ** 2)'" in str(design.notes[0])
+
+
+@pytest.mark.parametrize("terms", ["b + I(b^2)", "(b + I(b^2) + I(b^3)) * g"])
+def test_a_polynomial_does_not_depend_on_its_origin(terms):
+    data = DATA.assign(y=DATA.y + 8 * DATA.b**2)
+    fit = mm.select(data, f"y ~ {terms}")
+    for origin in (1.5, -2000):
+        moved = data.assign(b=data.b - origin)
+        other = mm.select(moved, f"y ~ {terms}")
+        assert_allclose(other.inclusion, fit.inclusion, atol=1e-8)
+        assert_allclose(other.predict(moved), fit.predict(data), atol=1e-7)
+
+
+def test_names_and_messages_have_the_terms_as_they_were_typed():
+    design = make_design(DATA, "I(y - a) ~ I(1 / (b + 1)) + C(sex + 1)")
+    assert design.response == "I(y - a)" and design.baselines == {"C(sex + 1)": "2"}
+    assert design.columns == ("I(1 / (b + 1))", "C(sex + 1)[3]")
+    for term in ["log(a - 1)", "I(g - 1)"]:
+        with pytest.raises(InputError, match=re.escape(term)):
+            make_design(DATA, f"y ~ {term}")

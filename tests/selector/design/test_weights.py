@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from designs import make_design
 from numpy.testing import assert_array_equal
 
 from medianmodel.checks import InputError
-from medianmodel.selector.design.design import make_design
 
 DATA = pd.DataFrame(
     {

@@ -1,13 +1,13 @@
-"""The notes on single rows and on uneven noise come when they should, and seldom otherwise."""
+"""The notes on single rows, curves and uneven noise come when they should, and seldom else."""
 
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from designs import make_design
 
 from medianmodel.datasets import load
-from medianmodel.selector.design.design import make_design
 from medianmodel.selector.results.diagnostics import row_notes
 
 DIABETES = load("diabetes")
@@ -150,3 +150,37 @@ def test_there_is_nothing_to_say_of_a_perfect_fit_or_of_two_values():
     assert said(table[:5], ["a", "b", "c", "copy"]) == ""
     slip = table.assign(y=table.a + 0.01 * (table.index == 8))
     assert "row 8, by over 1,000 times" in said(slip, ["a", "copy"])
+
+
+@pytest.mark.parametrize(
+    ("shape", "fitted"), [(np.square, []), (np.exp, ["a"]), (np.sin, ["a"]), (np.abs, ["b"])]
+)
+@pytest.mark.parametrize("n", [60, 20_000])
+def test_a_curve_is_named_in_place_of_uneven_noise_and_a_spline_ends_it(shape, fitted, n):
+    table = normal(n, slope=0).assign(a=np.linspace(-3, 3, n))
+    table["y"] += 3 * shape(table.a)
+    told = said(table, fitted)
+    assert "curved: the residuals bend with 'a'" in told and "uneven" not in told
+    assert "curved" not in said(table, ["bs(a, df=9)"], model="y ~ bs(a, df=9) + b")
+
+
+def test_a_curve_in_the_sum_of_the_effects_is_put_down_to_the_fitted_value():
+    table = normal(300, slope=0)
+    table["y"] = 0.2 * table.y + (table.a + table.b + table.c).clip(0)
+    assert "bend with the fitted value." in said(table, ["a", "b", "c"])
+
+
+def test_a_slight_curve_is_passed_over_however_sure_it_is():
+    table = normal(3000)
+    assert said(table.assign(y=table.y + 0.1 * table.a**2), ["a"]) == ""
+    assert "curved" in said(table.assign(y=table.y + 0.2 * table.a**2), ["a"])
+
+
+def test_uneven_noise_seldom_feigns_a_curve():
+    tables = (normal(100, seed, slope=0).eval("y = y * exp(abs(a))") for seed in range(60))
+    assert sum("curved" in said(table, ["a"]) for table in tables) <= 3
+
+
+def test_a_pattern_is_seen_in_a_tall_table_whose_design_alternates():
+    table = normal(5000, slope=0).assign(a=np.resize([0, 1], 5000))
+    assert "where 'a' is high as" in said(table.assign(y=table.y * (1 + table.a)), ["a"])

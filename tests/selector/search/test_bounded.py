@@ -58,7 +58,7 @@ def random_problem(seed):
     table /= np.linalg.norm(table, axis=0)
     vectors = np.linalg.qr(table, mode="r").T.copy()
     prior = as_prior(list(PRIORS)[seed % len(PRIORS)])
-    reduced = reduce(vectors[:-1], vectors[-1], 0.0, np.zeros(q), q - widths.sum(), np.ones(n))
+    reduced = reduce(vectors[:-1], vectors[-1], 0.0, 0.0, q - widths.sum(), np.ones(n))
     return make_problem(reduced, np.zeros(q), widths, random_space(rng, widths), prior)
 
 

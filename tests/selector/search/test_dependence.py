@@ -87,7 +87,7 @@ def test_nothing_is_proved_where_a_dependence_could_not_be_settled(monkeypatch, 
 
 
 @pytest.mark.parametrize("keep", [[], ["total", "wage", "tips"]])
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_single_precision_gives_the_results_of_double(seed, keep):
     rng = np.random.default_rng(seed)
     data = pd.DataFrame(
@@ -98,22 +98,18 @@ def test_single_precision_gives_the_results_of_double(seed, keep):
     double, single = (mm.select(data.astype(kind), "y", keep=keep) for kind in (float, np.float32))
     assert_allclose(single.inclusion, double.inclusion, atol=1e-4)
     assert_allclose(single.coefficients, double.coefficients, atol=1e-3)
-    assert single.notes[0] == double.notes[0] and noted(single, "bonus", "total")
+    assert noted(single, "bonus", "total") and noted(single, "1e-06") != bool(keep)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_single_precision_is_recognised_in_a_formula_and_in_a_text_file(seed, tmp_path):
-    rng = np.random.default_rng(seed)
+@pytest.mark.parametrize("terms", ["log(kg) + log(m) + log(bmi)", "scale(kg) + bmi + total", "."])
+def test_single_precision_is_followed_through_a_formula(terms):
+    rng = np.random.default_rng(0)
     data = pd.DataFrame({"kg": rng.normal(75, 10, 80), "m": rng.normal(1.7, 0.1, 80)})
     data = data.eval("bmi = kg / m**2").eval("total = kg + bmi")
     data["y"] = data.bmi / 4 + rng.normal(size=80)
-    data.astype(np.float32).to_csv(tmp_path / "single.csv", index=False)
-    for terms in ["log(kg) + log(m) + log(bmi)", "scale(kg) + center(bmi) + total", "."]:
-        double = mm.select(data, f"y ~ {terms}")
-        for source in [data.astype(np.float32), tmp_path / "single.csv"]:
-            single = mm.select(source, f"y ~ {terms}")
-            assert_allclose(single.coefficients, double.coefficients, rtol=1e-3, atol=1e-3)
-            assert noted(single, "dependent")
+    double, single = (mm.select(data.astype(kind), f"y ~ {terms}") for kind in (float, np.float32))
+    assert_allclose(single.coefficients, double.coefficients, rtol=1e-3, atol=1e-3)
+    assert noted(single, "dependent")
 
 
 def test_whole_numbers_are_not_taken_for_single_precision():

@@ -6,9 +6,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from designs import make_design
 
 from medianmodel.checks import InputError
-from medianmodel.selector.design.design import make_design
 from medianmodel.selector.tables import limits, reading
 from medianmodel.selector.tables.reading import read_table
 
@@ -224,7 +224,6 @@ def test_a_far_cell_is_refused_before_the_sheet_is_loaded(workbook):
     [
         (limits, "MAX_ROWS"),
         (limits, "MAX_COLUMNS"),
-        (limits, "MAX_CELLS"),
         (reading, "MAX_FILE_BYTES"),
     ],
 )
@@ -294,3 +293,22 @@ def test_a_compressed_file_has_the_same_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(InputError, match=r"unpacked.*the limit is 10,000"):
         read_table(path)
+
+
+CODES = ["01", "02", "10", "03", None, "10", "02", "01"]
+
+
+@pytest.mark.parametrize("sep", [",", ";", "\t"])
+@pytest.mark.parametrize("quoting", [0, 1])
+def test_whole_numbers_with_leading_zeros_stay_text(read, sep, quoting):
+    table = pd.DataFrame({"site": CODES, "y": np.arange(8) ** 2 / 8, "dose": [0, 10, 100, 5] * 2})
+    found = read(table.to_csv(index=False, sep=sep, quoting=quoting))
+    assert found.site.fillna("gap").tolist() == [code or "gap" for code in CODES]
+    np.testing.assert_array_equal(found[["y", "dose"]], table[["y", "dose"]])
+
+
+def test_a_leading_zero_counts_wherever_it_is_but_only_among_whole_numbers(read):
+    rows = "".join(f"{j % 7},{10 + j % 3},{j}.5\n" for j in range(500))
+    found = read("y,site,size\n" + rows + "1,09,07\n")
+    assert set(found.site) == {"09", "10", "11", "12"}
+    assert found["size"].iloc[-2:].tolist() == [499.5, 7]

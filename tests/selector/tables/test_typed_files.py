@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from designs import make_design
 from numpy.testing import assert_array_equal
 
 from medianmodel.cli import main
-from medianmodel.selector.design.design import make_design
 from medianmodel.selector.tables.reading import read_table
 
 rng = np.random.default_rng(0)
@@ -98,3 +98,16 @@ def test_single_precision_arrives_exactly(tmp_path, model):
     for data in [table, table.astype("Float32"), table.astype({"b": float}), *files]:
         design = make_design(data, model)
         assert_array_equal(np.column_stack([design.y, design.X]), table.to_numpy(float))
+
+
+@pytest.mark.parametrize("version", [114, 117, 118, 119])
+def test_a_column_takes_the_labels_of_the_set_that_it_names(tmp_path, version):
+    path = tmp_path / "people.dta"
+    table = PEOPLE.assign(first=PEOPLE.job, other=PEOPLE.job)
+    labels = {"job": {1: "a", 2: "b", 7: "c"}, "first": {1: "d", 2: "e", 7: "f"}}
+    table.to_stata(path, write_index=False, value_labels=labels, version=version)
+    # pandas gives each column a set of its own name. In Stata one can use another's.
+    before, column, rest = path.read_bytes().partition(b"first\0")
+    path.write_bytes(before + column + rest.replace(b"first\0", b"job\0\0\0", 1))
+    found = read_table(path)
+    assert found.iloc[2, 2:].tolist() == ["c", "c", 7]

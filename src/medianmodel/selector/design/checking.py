@@ -1,10 +1,10 @@
-"""Check the columns that a model needs, and keep the rows that can be used."""
+"""Validates the columns that a model needs, and keeps the rows that can be used."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -17,7 +17,9 @@ from medianmodel.phrases import counted, listed, printable, quoted
 from medianmodel.selector.design.columns import (
     DROP,
     WAYS_OUT,
+    Levels,
     describe_gaps,
+    is_text,
     label,
     levels_of,
     typed,
@@ -25,20 +27,19 @@ from medianmodel.selector.design.columns import (
 )
 from medianmodel.selector.design.encoding import Encoder
 from medianmodel.selector.design.frames import as_column, column_name, columns_named
-from medianmodel.selector.tables.cells import ERRORS, GAPS, is_word, tidy
+from medianmodel.selector.tables.cells import ERRORS, GAPS, PLAIN, is_word, tidy
 from medianmodel.selector.tables.limits import MIN_ROWS, require_size
 from medianmodel.selector.tables.typed_files import ValueLabels
 
 # A text column with more different values than this share of its rows names the rows.
 DISTINCT_SHARE = 0.75
 NUMBER_WITH_MARKS = re.compile(r"[-+]?\d[\d.,]*[^\d.,]+")  # such as 12 mg, or an accountant's 2.33-
-
-
-class Weights(NamedTuple):
-    """A weight for each row of the user's table, and the column that they came from, if any."""
-
-    values: Floats
-    column: str | None
+AS_NUMBERS = " as numbers. If the values are groups, name the column in the option categorical."
+AS_CODES = (
+    " as codes for categories. If the values are amounts, store them as numbers, with no leading "
+    "zeros."
+)
+SINGLE_PRECISION = 2.0**-23  # the relative spacing of float32 values
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +50,9 @@ class Request:
     dropped: set[str]
     groups: set[str]
     missing: str
-    weights: Weights | None
     value_labels: ValueLabels
-
-    @property
-    def weights_column(self) -> str | None:
-        return self.weights.column if self.weights else None
+    weights: Floats | None  # of each row
+    weights_column: str | None  # that they came from, if any
 
     @property
     def offered(self) -> list[str]:
@@ -70,37 +68,24 @@ class Checked:
     table: pd.DataFrame
     row_labels: "pd.Index[Any]"
     weights: Floats | None
+    rounding: float  # as in a `DesignMatrix`
     encoder: Encoder
     notes: list[Note]
 
 
-@dataclass(frozen=True, eq=False)
-class Coded:
-    """The checked columns as numbers, with or without a formula."""
-
-    response: str
-    y: Floats
-    X: Floats
-    rounding: Floats
-    terms: dict[str, list[str]]  # the names of each predictor's columns in X
-    constants: list[str]  # the predictors left out
-    needs: dict[str, tuple[str, ...]]
-    baselines: dict[str, str]
-    centres: dict[str, float]
-    row_labels: "pd.Index[Any]"
-    weights: Floats | None
-    encoder: Encoder
-    notes: list[Note]
-
-
-def read_weights(given: Any, frame: pd.DataFrame, data: Any) -> Weights:
-    """The weights in a column of `frame`, or those given apart from `data`. Refuses bad ones."""
+def read_weights(given: Any, frame: pd.DataFrame, data: Any) -> tuple[Floats | None, str | None]:
+    """The weights, and the column of `frame` that holds them, if any. Refuses bad ones."""
+    if given is None:
+        return None, None
     name = column_name("weights", given, frame)
     if name is not None:
         column = frame[[name]]
     else:
         column = as_column("weights", given, data, len(frame)).set_axis(["weights"], axis=1)
-        name = _own_column(given, frame)
+        # `weights=table["w"]` means the same as `weights="w"`.
+        title = str(getattr(given, "name", None))
+        if title in frame.columns and np.array_equal(frame[title], given):
+            name = title
     values = typed(column, groups=(), numbers=column.columns).to_numpy()[:, 0]
     what = "the weights" if name is None else f"the weights in {quoted(name)}"
     for problem, rows in [("blank, NA or infinite", np.isnan(values)), ("negative", values < 0)]:
@@ -113,13 +98,7 @@ def read_weights(given: Any, frame: pd.DataFrame, data: Any) -> Weights:
     if positive < min(MIN_ROWS, len(values)):
         found = f"positive in only {counted(positive, 'row')}" if positive else "all zero"
         raise InputError(f"{what} are {found}, and at least {MIN_ROWS} rows are needed")
-    return Weights(values, name)
-
-
-def _own_column(given: Any, frame: pd.DataFrame) -> str | None:
-    """`weights=table["w"]` means the same as `weights="w"`."""
-    name = str(given.name) if isinstance(given, pd.Series) else None
-    return name if name in frame.columns and np.array_equal(frame[name], given) else None
+    return values, name
 
 
 def check_columns(
@@ -150,33 +129,61 @@ def check_columns(
     if not inputs:
         raise InputError("there are no predictors: at least one is needed besides the response")
 
-    table = _with_codes(columns_named(frame, used), numbers, request.value_labels)
-    for name in numbers:
-        _refuse_groups_as_response(name, table[name])
-    table, weights, notes = _usable_rows(request, typed(table, groups, numbers))
-    row_labels = frame.index if len(table) == len(frame) else frame.index[table.index]
-    table = table.reset_index(drop=True)
-    levels = levels_of(table)
-    table = with_levels(table, levels)
     declared = groups.union(wrapped)
+    given = _with_codes(columns_named(frame, used), numbers, request.value_labels)
+    for name in numbers:
+        _refuse_groups_as_response(name, given[name])
+    table, weights, notes = _usable_rows(request, typed(given, groups, numbers))
+    row_labels = frame.index if len(table) == len(frame) else frame.index[table.index]
+    levels = levels_of(table)
+    table = with_levels(table.reset_index(drop=True), levels)
     counts = {name: table[name].nunique() for name in inputs if name in levels or name in declared}
     for name, count in counts.items():
         _refuse_identifier(table[name], count, name in declared)
-    for name in levels:
-        if name not in declared and not isinstance(frame[name].dtype, pd.CategoricalDtype):
+        if name not in declared and frame[name].dtype != "category":
             _refuse_lookalikes(name, levels[name])
-    width = len(inputs) + sum(count - 2 for count in counts.values())
-    require_size("with a column for each level, the design", len(table), width, DROP)
+    if counts:
+        widest = max(counts, key=counts.__getitem__)
+        require_size(
+            f"with a column for each level of {quoted(widest)}, kept or not, the design",
+            len(table),
+            len(inputs) + sum(counts.values()) - 2 * len(counts),
+            f"merge some levels, use fewer rows, or {DROP}",
+        )
 
     response_only = set(targets).difference(inputs)
     layout = tuple(name for name in frame.columns.tolist() if name not in response_only)
     levels = {name: known for name, known in levels.items() if name not in response_only}
     encoder = Encoder(tuple(inputs), levels, layout, request.weights_column)
-    as_numbers = [name for name in used if name not in declared and name in request.value_labels]
-    notes += _labels_ignored(
-        [name for name in as_numbers if table[name].dtype.kind == "f"], request.value_labels
-    )
-    return Checked(table, row_labels, weights, encoder, notes)
+    settled = declared | response_only
+    dtypes = {name: dtype for name, dtype in given.dtypes.items() if name not in settled}
+    text = [str(name) for name in dtypes if dtypes[name].kind == "O" and is_text(given[name])]
+    notes += _about_numeric_text(text, levels)
+    labelled = [name for name in used if name in request.value_labels and name not in declared]
+    notes += _labels_ignored([x for x in labelled if table[x].dtype == float], request.value_labels)
+    # Only the type counts as evidence of rounding: values that look rounded may well be exact.
+    types = {dtype.type for dtype in dtypes.values() if dtype.kind in "iuf"}
+    rounding = SINGLE_PRECISION if np.result_type(bool, *types) == np.float32 else 0.0
+    return Checked(table, row_labels, weights, rounding, encoder, notes)
+
+
+def about_constants(offered: Collection[str], varying: Collection[str]) -> list[Note]:
+    """A note on the predictors that never change. Refuses a design that has no others."""
+    constants = [name for name in offered if name not in varying]
+    if not varying:
+        raise InputError(f"there are no predictors that vary: {listed(constants)} never changes")
+    why = ": a constant carries no information."
+    return [note("Left out ", names(constants), why, minor=True)] if constants else []
+
+
+def _about_numeric_text(text: list[str], levels: Levels) -> list[Note]:
+    """Which way these columns of text were taken, if they spell numbers."""
+    codes = [name for name in text if name in levels and all(map(PLAIN.fullmatch, levels[name]))]
+    ways = {
+        AS_NUMBERS: [name for name in text if name not in levels],
+        AS_CODES: codes,
+    }
+    return [note("Took the text in ", names(taken), way) for way, taken in ways.items() if taken]
 
 
 def _with_codes(table: pd.DataFrame, names: list[str], value_labels: ValueLabels) -> pd.DataFrame:
@@ -225,59 +232,43 @@ def _refuse_groups_as_response(name: str, column: "pd.Series[Any]") -> None:
 def _usable_rows(
     request: Request, table: pd.DataFrame
 ) -> tuple[pd.DataFrame, Floats | None, list[Note]]:
-    weightless: list[Note] = []
-    if request.weights:
-        table, weightless = _weighted_rows(table, request.weights)
-    if request.missing == "refuse" and table.isna().to_numpy().any():
-        _refuse_spreadsheet_errors(request.frame[table.columns])
-    table, incomplete = _complete_rows(table, request.missing)
-    weights = request.weights.values[table.index] if request.weights else None
-    return table, weights, weightless + incomplete
-
-
-def _weighted_rows(table: pd.DataFrame, weights: Weights) -> tuple[pd.DataFrame, list[Note]]:
-    """The rows of positive weight, and a note if there were others."""
-    positive = weights.values > 0
-    if positive.all():
-        return table, []
-    share = f"{np.count_nonzero(~positive):,} of {counted(len(table), 'row')}"
-    return table.loc[np.flatnonzero(positive)], [note(f"Left out {share}, with a weight of 0.")]
-
-
-def _refuse_spreadsheet_errors(frame: pd.DataFrame) -> None:
-    """Such cells are gaps too, but nobody who sees #DIV/0! would look for a blank."""
-    for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
-        failed = frame[name].isin(ERRORS).to_numpy()
-        if failed.any():
-            errors = frame[name][failed].unique().tolist()
-            raise InputError(
-                f"column {quoted(name)} has a spreadsheet's errors ({listed(errors)}) in "
-                f"{counted(failed.sum(), 'row')}, first in data row {failed.argmax() + 1}: correct "
-                "them, or set the option missing to 'drop' to leave those rows out"
-            )
-
-
-def _complete_rows(table: pd.DataFrame, missing: str) -> tuple[pd.DataFrame, list[Note]]:
-    """The rows without gaps, the same for every model, and a note if any were left out."""
-    gaps = table.isna()
+    """The rows of positive weight that have no gaps, their weights, and notes on the others."""
     notes = []
-    if gaps.to_numpy().any():
-        incomplete = gaps.any(axis=1)
+    weights = request.weights
+    if weights is not None and not weights.all():
+        share = f"{np.count_nonzero(weights == 0):,} of {counted(len(table), 'row')}"
+        notes.append(note(f"Left out {share}, with a weight of 0."))
+        table = table[weights > 0]
+    gaps = table.isna()
+    why = ""
+    if (incomplete := gaps.to_numpy().any(axis=1)).any():
         where = describe_gaps(gaps)
         share = f"{incomplete.sum():,} of {counted(len(table), 'row')}"
-        if missing == "refuse":
-            first = incomplete[incomplete].index[0] + 1
+        if request.missing == "refuse":
+            _refuse_spreadsheet_errors(request.frame[table.columns])
             raise InputError(
-                f"{where}, first in data row {first}: fill them in, or "
+                f"{where}, first in data row {table.index[incomplete][0] + 1}: fill them in, or "
                 f"set the option missing to 'drop' to leave out {share}, or leave out the columns "
                 "with the option drop"
             )
         table = table[~incomplete]
         notes.append(note(f"Left out {share}, with ", *where.parts, "."))
+        why = f" without {where}"
     if len(table) < MIN_ROWS:
-        why = f" without {describe_gaps(gaps)}" if notes else ""
         raise InputError(f"at least {MIN_ROWS} rows are needed, and there are {len(table)}{why}")
-    return table, notes
+    return table, weights if weights is None else weights[table.index], notes
+
+
+def _refuse_spreadsheet_errors(frame: pd.DataFrame) -> None:
+    """Such cells are gaps too, but nobody who sees #DIV/0! would look for a blank."""
+    for name, column in frame.select_dtypes(exclude="number").items():
+        if (failed := column.isin(ERRORS)).any():
+            errors = column[failed].unique().tolist()
+            raise InputError(
+                f"column {quoted(name)} has a spreadsheet's errors ({listed(errors)}) in "
+                f"{counted(failed.sum(), 'row')}, first in data row {failed.argmax() + 1}: correct "
+                "them, or set the option missing to 'drop' to leave those rows out"
+            )
 
 
 def _refuse_identifier(column: "pd.Series[Any]", count: int, declared: bool) -> None:

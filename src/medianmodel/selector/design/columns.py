@@ -1,7 +1,8 @@
-"""What each column of a table holds: numbers or groups, their levels, and any gaps."""
+"""Decides whether each column of a table is numeric or categorical, and finds its levels."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -15,10 +16,12 @@ from medianmodel.phrases import and_more, counted, listed, quoted
 from medianmodel.selector.tables.cells import (
     ERRORS,
     NUMBER_GAPS,
+    has_leading_zeros,
     is_word,
     plain_number,
     read_number,
     tidy,
+    with_float_block,
 )
 
 # Options are named plainly, since a message may answer Python, a command or a notebook.
@@ -31,6 +34,9 @@ DATE = re.compile(
 )
 Levels = dict[str, tuple[str, ...]]
 MOST_NAMED = 10
+# Whole numbers held as text are codes if they have so few values, and so many rows to a value.
+MOST_CODES = 20
+ROWS_A_CODE = 3
 
 
 def typed(frame: pd.DataFrame, groups: Collection[str], numbers: Collection[str]) -> pd.DataFrame:
@@ -38,41 +44,48 @@ def typed(frame: pd.DataFrame, groups: Collection[str], numbers: Collection[str]
 
     Columns in `groups` or `numbers` must be of that kind. The others are judged by their cells.
     """
-    frame = frame.infer_objects()
-    plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
-    plain &= np.array([name not in groups for name in frame.columns.tolist()], dtype=bool)
-    numeric = frame if plain.all() else frame.loc[:, plain]
-    # All the number columns move as one block: a pandas call for each is too slow for wide tables.
-    block = numeric.to_numpy(dtype=float, na_value=np.nan)
-    if np.isinf(block).any():
-        block = np.where(np.isinf(block), np.nan, block)
-    others = {
-        name: _column(name, frame[name], name in groups, name in numbers)
-        for name in compress(frame.columns.tolist(), ~plain)
-    }
-    table = pd.DataFrame(block, columns=numeric.columns, copy=False)
-    return pd.concat([table, pd.DataFrame(others)], axis=1)[frame.columns] if others else table
+    convert = partial(_column, groups=groups, numbers=numbers)
+    return with_float_block(frame.infer_objects(), convert, also=groups, finite=True).reset_index(
+        drop=True
+    )
 
 
-def _column(name: str, column: "pd.Series[Any]", is_group: bool, is_number: bool) -> Any:
+def _column(column: "pd.Series[Any]", groups: Collection[str], numbers: Collection[str]) -> Any:
+    name = str(column.name)
     try:
         codes, values = pd.factorize(column, sort=column.dtype != object)
     except TypeError as error:
         raise InputError(f"column {quoted(name)} holds lists or the like: {DROP}") from error
     labels = np.array([label(value) for value in values.tolist()], dtype=object)
-    if is_number:
+    if name in numbers:
         if set(labels) <= TRUTH_VALUES.keys():
-            labels = np.array([TRUTH_VALUES[text] for text in labels], dtype=object)
-        return _numbers(name, labels, codes, required=True)
-    if not (is_group or isinstance(column.dtype, pd.CategoricalDtype)):
+            labels[:] = list(map(TRUTH_VALUES.get, labels))
+        return np.asarray(_numbers(name, labels, codes, required=True))[codes]
+    if not (name in groups or isinstance(column.dtype, pd.CategoricalDtype)):
         _refuse_dates(name, column.dtype, labels[labels != ""])
-        if (numbers := _numbers(name, labels, codes, required=False)) is not None:
-            return numbers
+        if (parsed := _numbers(name, labels, codes, required=False)) is not None:
+            is_gap = np.isnan(parsed[:-1])
+            labels[is_gap] = ""
+            if not _are_codes(column, set(labels[~is_gap])):
+                return parsed[codes]
     levels = list(dict.fromkeys(labels[labels != ""]))
     if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
         levels.sort()
-    recoded = np.append(pd.Index(levels, dtype=object).get_indexer(pd.Index(labels)), -1)
-    return pd.Categorical.from_codes(recoded[codes], pd.Index(levels, dtype=object))
+    index = pd.Index(levels, dtype=object)
+    return pd.Categorical.from_codes(np.append(index.get_indexer(labels), -1)[codes], index)
+
+
+def is_text(column: "pd.Series[Any]") -> bool:
+    """Whether every cell but the gaps is a string."""
+    return pd.api.types.infer_dtype(column) == "string"
+
+
+def _are_codes(column: "pd.Series[Any]", numerals: set[str]) -> bool:
+    """Whether a column of numbers is more likely to name categories than to measure amounts."""
+    are_few = len(numerals) <= min(MOST_CODES, len(column) / ROWS_A_CODE)
+    return has_leading_zeros(numerals) or (
+        are_few and is_text(column) and all(float(text).is_integer() for text in numerals)
+    )
 
 
 def _refuse_dates(name: str, dtype: Any, labels: Any) -> None:
@@ -84,13 +97,16 @@ def _refuse_dates(name: str, dtype: Any, labels: Any) -> None:
 
 
 def _numbers(name: str, labels: Any, codes: Ints, required: bool) -> Floats | None:
-    """The column `labels[codes]` as numbers, or None if it is text. Refuses a mixture."""
+    """The labels as numbers, and then NaN for the code -1. None if they are words.
+
+    Refuses a mixture. The column is `labels[codes]`.
+    """
     parsed = [plain_number(text) for text in labels]
     numeric = np.array([value is not None for value in parsed], dtype=bool)
     gaps = NUMBER_GAPS if numeric.any() else {""}
     words = ~numeric & np.array([text not in gaps for text in labels], dtype=bool)
     if not words.any():
-        values = np.array([*parsed, None], dtype=float)[codes]
+        values = np.array([*parsed, None], dtype=float)
         return np.where(np.isinf(values), np.nan, values)
     word_rows = np.append(words, False)[codes]
     number_rows = np.append(numeric, False)[codes]
@@ -122,7 +138,7 @@ def label(value: Any) -> str:
 
 def levels_of(table: pd.DataFrame) -> Levels:
     """The levels that occur in each categorical column of a `typed` table."""
-    groups = [str(name) for name, dtype in table.dtypes.items() if dtype.kind != "f"]
+    groups = compress(table.columns.tolist(), [dtype.kind != "f" for dtype in table.dtypes])
     return {
         name: tuple(table[name].cat.remove_unused_categories().cat.categories) for name in groups
     }
@@ -148,8 +164,7 @@ def refuse_unseen(name: str, column: "pd.Series[Any]", known: Sequence[Any]) -> 
 
 def describe_gaps(gaps: pd.DataFrame) -> Note:
     """Say which columns of a true-or-false table have gaps, and in how many rows."""
-    counts = gaps.sum()
-    counts = counts[counts > 0]
+    counts = gaps.sum()[gaps.any()]
     parts: list[str | Names] = []
     for name, count in counts.iloc[:MOST_NAMED].items():
         parts += [", ", names([name]), f" ({counted(count, 'row')})"]

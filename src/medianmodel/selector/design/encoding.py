@@ -1,4 +1,4 @@
-"""Turn rows, old or new, into the numeric columns of a design."""
+"""Codes rows, old or new, as the columns of a design matrix, with dummy variables for groups."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from medianmodel.arrays import Floats
 from medianmodel.checks import InputError
 from medianmodel.phrases import listed, require_unique
 from medianmodel.selector.design.columns import Levels, describe_gaps, typed, with_levels
-from medianmodel.selector.design.frames import as_frame, columns_named
+from medianmodel.selector.design.frames import as_frame, columns_named, densified
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +26,16 @@ class Encoder:
 
     def matrix(self, new: Any) -> Floats:
         """The (m, q) design columns for a DataFrame, dict, Series or array of m new rows."""
-        frame = self._frame(new)
+        frame = self._frame(densified(new))
         labels = frame.columns.tolist()
         needed = set(self.variables)
         present = set(labels)
         if absent := [name for name in self.variables if name not in present]:
             raise InputError(f"the new rows have no column {listed(absent)}")
         require_unique(label for label in labels if label in needed)
-        frame = columns_named(frame, self.variables)
-        table = typed(frame, self.levels, needed.difference(self.levels))
+        table = typed(
+            columns_named(frame, self.variables), self.levels, needed.difference(self.levels)
+        )
         if (gaps := table.isna()).to_numpy().any():
             raise InputError(f"the new rows have {describe_gaps(gaps)}")
         table = with_levels(table, self.levels)

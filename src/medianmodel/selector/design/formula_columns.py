@@ -1,11 +1,13 @@
-"""Compute a formula's columns, for the data and again for new rows. Each term is one predictor."""
+"""Computes a formula's design matrix, for the data and for new rows. A term is one predictor."""
 
 import ast
 import math
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,13 @@ import pandas as pd
 from medianmodel.arrays import Floats
 from medianmodel.checks import InputError
 from medianmodel.phrases import quoted, require_unique
-from medianmodel.selector.design.checking import Coded, Request, check_columns
+from medianmodel.selector.design.checking import Request, about_constants, check_columns
 from medianmodel.selector.design.columns import describe_gaps, label, refuse_unseen
 from medianmodel.selector.design.formula_text import (
-    COUNTED,
     GROUP,
+    as_product,
+    as_typed,
+    counting_truth_values,
     explained,
     factor_names,
     has_text,
@@ -26,7 +30,6 @@ from medianmodel.selector.design.formula_text import (
     sides_of,
     term_name,
     variables,
-    with_counted_operands,
     wrapped,
 )
 from medianmodel.selector.design.interactions import (
@@ -36,11 +39,11 @@ from medianmodel.selector.design.interactions import (
     left_out,
     lower_terms,
 )
-from medianmodel.selector.design.precision import rounding_of
+from medianmodel.selector.design.matrix import DesignMatrix
 from medianmodel.selector.tables.limits import require_size
 
 
-def _counted(values: Any) -> Any:
+def _counted(values: Any, _end: None) -> Any:
     """Truth values as 0 and 1, as in R's arithmetic. NumPy's sum of them is a logical "or"."""
     kind = getattr(values, "dtype", None)
     if isinstance(kind, pd.CategoricalDtype):
@@ -57,7 +60,7 @@ FUNCTIONS = {
     "sin": np.sin,
     "cos": np.cos,
     "exp10": partial(np.power, 10.0),
-    COUNTED: _counted,
+    "_counted": _counted,
 }
 
 
@@ -82,10 +85,10 @@ class FormulaColumns:
         with warnings.catch_warnings():
             # formulaic would treat an unseen level as the baseline.
             warnings.simplefilter("error", DataMismatchWarning)
-            return self.centring.applied(_evaluate(self.spec, table)[0])[:, list(self.keep)]
+            return self.centring.applied(_materialise(self.spec, table)[0])[:, list(self.keep)]
 
 
-def from_formula(request: Request, formula: Any, heredity: bool) -> Coded:
+def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix:
     """The columns of each term on the right, and the one on the left."""
     names = request.frame.columns.tolist()
     left, right = sides_of(request, formula)
@@ -100,55 +103,61 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> Coded:
     table = _with_values(checked.table, valued)
     _require_small(right, table)
 
-    response, response_spec = _evaluate(left, table)
+    response, response_spec = _materialise(counting_truth_values(left), table)
     if response.shape[1] != 1:
         raise InputError(f"the response {quoted(left)} must be one column of numbers")
-    values, spec = _evaluate(right, table[inputs])
+    values, spec = _materialise(counting_truth_values(right), table[inputs])
     _refuse_other_rows(spec, table, values)
 
     terms = [term for term in spec.terms if term != "1"]
     require_unique(map(term_name, terms))
     factors = {term_name(term): factor_names(term) for term in terms}
+    if heredity:
+        factors = {term: tuple(chain(*map(as_product, each))) for term, each in factors.items()}
     positions = {term_name(term): spec.term_indices[term] for term in terms}
     varies = values.min(axis=0) < values.max(axis=0)
-    varying = {term: [j for j in own if varies[j]] for term, own in positions.items()}
+    varying = {
+        term: [j for j in places if varies[j]]
+        for term, places in positions.items()
+        if varies[places].any()
+    }
     centring = Centring.of(values, factors if heredity else {}, positions, checked.weights)
     values = centring.applied(values)
-    kept = independent_columns(values, varying, lower_terms(factors), centring.parts)
+    lower = lower_terms(factors)
+    kept = independent_columns(values, varying, lower, centring.parts)
     labels = _column_names(spec)
-    keep = tuple(j for own in kept.values() for j in own)
+    keep = tuple(chain(*kept.values()))
     columns = FormulaColumns(spec, keep, valued, centring)
     centred = sorted({part for j in keep for part in centring.parts.get(j, ())})
-    constants = [term for term in positions if not varying[term]]
-    redundant = [term for term in positions if varying[term] and term not in kept]
-    aliased = [labels[j] for term, own in kept.items() for j in positions[term] if j not in own]
-    return Coded(
-        response=term_name(response_spec.terms[0]),
-        y=response[:, 0],
-        X=np.asfortranarray(values[:, list(columns.keep)]),
-        rounding=_rounding(terms, kept, checked.table[inputs]),
-        terms={term: [labels[j] for j in own] for term, own in kept.items()},
-        constants=constants,
-        needs=lower_terms({term: factors[term] for term in kept}),
-        baselines=_baselines(columns),
-        centres={labels[j]: centring.centres[j] for j in centred},
-        row_labels=checked.row_labels,
-        weights=checked.weights,
-        encoder=replace(checked.encoder, formula=columns.matrix),
-        notes=checked.notes + left_out(redundant, aliased) + absent_lower_terms(factors, kept),
+    redundant = [term for term in varying if term not in kept]
+    aliased = [labels[j] for term in kept for j in positions[term] if j not in kept[term]]
+    # What is computed from a column is exact, given that column. So if two of the design's columns
+    # come from one number, as a power and its base do, rounding cannot explain their difference.
+    numbers = set(inputs).difference(checked.encoder.levels)
+    uses = (
+        len(places) * len(numbers.intersection(variables([term], names)))
+        for term, places in spec.term_indices.items()
     )
-
-
-def _rounding(terms: list[Any], kept: dict[str, list[int]], table: pd.DataFrame) -> Floats:
-    """A term's columns are about as rough as the roughest of the variables that it is made from."""
-    numbers = table.select_dtypes("number")
-    rough = dict(zip(numbers.columns, rounding_of(numbers.to_numpy(dtype=float)), strict=True))
-    by_term = dict.fromkeys(kept, 0.0)
-    for term in terms if any(rough.values()) else []:
-        if (name := term_name(term)) in kept:
-            sources = [name] if name in rough else variables([term], table.columns.tolist())
-            by_term[name] = max((rough.get(source, 0.0) for source in sources), default=0.0)
-    return np.repeat(list(by_term.values()), [len(own) for own in kept.values()])
+    is_exact = not checked.rounding or sum(uses) > len(numbers)
+    return DesignMatrix(
+        response=term_name(response_spec.terms[0]),
+        terms={term: [labels[j] for j in places] for term, places in kept.items()},
+        X=np.asfortranarray(values[:, list(keep)]),
+        y=response[:, 0],
+        weights=checked.weights,
+        rounding=0.0 if is_exact else checked.rounding,
+        row_labels=checked.row_labels,
+        notes=(
+            *checked.notes,
+            *left_out(redundant, aliased),
+            *absent_lower_terms(factors, kept),
+            *about_constants(positions, varying),
+        ),
+        encoder=replace(checked.encoder, formula=columns.matrix),
+        baselines=_baselines(columns),
+        needs={term: tuple(name for name in lower[term] if name in kept) for term in kept},
+        centres={labels[j]: centring.centres[j] for j in centred},
+    )
 
 
 def _holds_values(column: "pd.Series[Any]") -> bool:
@@ -180,31 +189,15 @@ def _require_small(right: Any, table: pd.DataFrame) -> None:
     require_size("the formula's design", len(table), columns, "use fewer interactions")
 
 
-def _evaluate(side: Any, table: pd.DataFrame) -> tuple[Floats, Any]:
+def _materialise(side: Any, table: pd.DataFrame) -> tuple[Floats, Any]:
     """One side's columns, the intercept among them, and the ModelSpec that repeats them."""
     with explained(side):
-        matrix = _materializer()(table, FUNCTIONS).get_model_matrix(
-            side, na_action="ignore", output="numpy"
-        )
+        matrix = side.get_model_matrix(table, FUNCTIONS, na_action="ignore", output="numpy")
         values = np.asarray(matrix, dtype=float)
     if (gaps := ~np.isfinite(values)).any():
-        where = describe_gaps(pd.DataFrame(gaps, columns=list(matrix.model_spec.column_names)))
+        where = describe_gaps(pd.DataFrame(gaps, columns=_column_names(matrix.model_spec)))
         raise InputError(f"the formula gives {where}: change the term, or remove those rows")
     return values, matrix.model_spec
-
-
-@cache
-def _materializer() -> Any:
-    """formulaic's own, but for arithmetic on truth values. A term keeps the name that was typed."""
-    from formulaic.materializers import PandasMaterializer
-
-    class Counting(PandasMaterializer):  # type: ignore[misc]
-        INTERFACE_EXPLICIT_OVERRIDES = False  # or formulaic asks for another package's decorator
-
-        def _evaluate(self, expr: str, metadata: Any, spec: Any) -> Any:
-            return super()._evaluate(with_counted_operands(expr), metadata, spec)
-
-    return Counting
 
 
 def _refuse_other_rows(spec: Any, table: pd.DataFrame, values: Floats) -> None:
@@ -223,25 +216,20 @@ def _refuse_other_rows(spec: Any, table: pd.DataFrame, values: Floats) -> None:
         watched = np.column_stack([expected[:, [0, -1]], inputs.select_dtypes("number")])
         alone = spec.subset([term])
         for row in {*watched.argmin(axis=0), *watched.argmax(axis=0)}:
-            if not _repeats(alone, inputs.iloc[[row]], expected[row], np.abs(expected).max()):
-                raise InputError(
-                    f"the term {quoted(term_name(term))} depends on the other rows, so a new row "
-                    "would have no one value: use center(x) or scale(x), which remember the data, "
-                    "or add the column to the table"
-                )
-
-
-def _repeats(spec: Any, row: pd.DataFrame, expected: Floats, size: float) -> bool:
-    try:
-        found, _ = _evaluate(spec, row)
-    except InputError:
-        return False
-    return bool(np.allclose(found, expected, rtol=0, atol=1e-9 * size))
+            with suppress(InputError):
+                found, _ = _materialise(alone, inputs.iloc[[row]])
+                if np.allclose(found, expected[row], rtol=0, atol=1e-9 * np.abs(expected).max()):
+                    continue
+            raise InputError(
+                f"the term {quoted(term_name(term))} depends on the other rows, so a new row "
+                "would have no one value: use center(x) or scale(x), which remember the data, "
+                "or add the column to the table"
+            )
 
 
 def _column_names(spec: Any) -> list[str]:
     """formulaic's names, with a level written as it is without a formula: g[2], not g[T.2.0]."""
-    names = [name.replace("[T.", "[") for name in spec.column_names]
+    names = [as_typed(name).replace("[T.", "[") for name in spec.column_names]
     return [re.sub(r"\[(-?\d+)\.0\]", r"[\1]", name) for name in names]
 
 
@@ -249,7 +237,9 @@ def _baselines(columns: FormulaColumns) -> dict[str, str]:
     """The level that each group's coefficients are measured from, where there is one."""
     names = [columns.spec.column_names[j] for j in columns.keep]
     return {
-        factor.expr: label(coding.contrasts.get_drop_field(coding.levels, reduced_rank=False))
+        as_typed(factor.expr): label(
+            coding.contrasts.get_drop_field(coding.levels, reduced_rank=False)
+        )
         for factor, coding in columns.spec.factor_contrasts.items()
         if any(f":{factor.expr}[T." in f":{name}" for name in names)
     }

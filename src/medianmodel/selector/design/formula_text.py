@@ -1,4 +1,4 @@
-"""Read a formula such as `y ~ a * b + log(c) + C(d)`, and refuse one that would mean another thing.
+"""Parses a Wilkinson formula such as `y ~ a * b + log(c)`, and refuses one that would mislead.
 
 formulaic does the parsing. It is slow to import, so it is imported only when a formula is given.
 """
@@ -19,7 +19,19 @@ GROUP = re.compile(r"\bC\(\s*(?:`([^`]+)`|([\w.]+))\s*[,)]")
 TICKED_NAME = re.compile(r"`([^`]*)`")
 QUOTED_NAME = re.compile(r"""\bQ\(['"](.+?)['"]\)""")
 IN_QUOTES = re.compile(r"""(`[^`]*`|'[^']*'|"[^"]*")""")
-COUNTED = "_counted"  # the function that turns truth values into 0 and 1
+# A call that turns truth values into 0 and 1. Both of its ends can be found again in a name.
+COUNT_START = "_counted("
+COUNT_END = ", _end=None)"
+# formulaic's documented key for the columns that a dot stands for.
+DOT = "__formulaic_variables_available__"
+# A name, a call or an expression in brackets, and the ways to write a whole power of it.
+BASE = r"(?P<base>`[^`]+`|\w+|[\w.]*\((?:[^()]|\([^()]*\))*\))"
+DEGREE = r"(?P<degree>[2-9]|[1-9]\d)(?:\.0)?"
+POWERS = [
+    rf"I\({BASE}(?: \*\* {DEGREE}|(?: \* (?P=base))+)\)",
+    rf"{BASE} \*\* {DEGREE}",
+    rf"np\.power\({BASE}, {DEGREE}\)",
+]
 LOGICAL = (ast.BitAnd, ast.BitOr, ast.BitXor)
 R_SPELLINGS = {
     r"(?<![\w.])(as\.)?factor\(": "C(",
@@ -39,7 +51,9 @@ HINTS = {
 
 
 def sides_of(request: Request, formula: Any) -> tuple[Any, Any]:
-    """The terms on the left and on the right."""
+    """The terms on the left and on the right. A dot stands for the other offered columns."""
+    from formulaic import Formula
+
     if not isinstance(formula, str) or formula.strip().find("~") < 1:
         raise InputError(f"formula must be text such as 'y ~ a + b', not {quoted(formula)}")
     frame = request.frame
@@ -47,8 +61,18 @@ def sides_of(request: Request, formula: Any) -> tuple[Any, Any]:
     formula = respelled(formula, names)
     numbers = frame.infer_objects().select_dtypes("number").columns
     _refuse_arithmetic(formula, names, groups=request.groups | set(names).difference(numbers))
-    _refuse_column_named_one(formula, request.offered)
-    return _parse(formula, request.offered)
+    # formulaic would take this column for the intercept.
+    if "1" in request.offered and re.search(r"`1`|(?<![\w.)`])\.(?![\w.])", formula):
+        raise InputError(
+            "a formula cannot tell the column '1' from the intercept: rename it, or drop it"
+        )
+    with explained(formula):
+        sides: Any = Formula.from_spec(formula, context={DOT: request.offered})
+        if len(sides.lhs) != 1 or isinstance(sides.rhs, tuple):
+            raise InputError("the formula must have one response and one ~, as in 'y ~ a + b'")
+        if "1" not in sides.rhs:
+            raise InputError("every model has an intercept: take '- 1' or '0 +' out of the formula")
+    return sides.lhs, sides.rhs
 
 
 def respelled(text: str, names: Collection[str] = ()) -> str:
@@ -66,19 +90,6 @@ def respelled(text: str, names: Collection[str] = ()) -> str:
     return "".join(pieces)
 
 
-def _parse(formula: str, offered: list[str]) -> tuple[Any, Any]:
-    """The two sides of a formula, in which a dot stands for the rest of `offered`."""
-    from formulaic import Formula
-
-    with explained(formula):
-        sides: Any = Formula(formula, _context={"__formulaic_variables_available__": offered})
-        if len(sides.lhs) != 1 or isinstance(sides.rhs, tuple):
-            raise InputError("the formula must have one response and one ~, as in 'y ~ a + b'")
-        if "1" not in sides.rhs:
-            raise InputError("every model has an intercept: take '- 1' or '0 +' out of the formula")
-    return sides.lhs, sides.rhs
-
-
 @contextmanager
 def explained(formula: object) -> Iterator[None]:
     """A formula runs the user's own expressions, so any error in it is an error of input."""
@@ -88,8 +99,8 @@ def explained(formula: object) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        hints = [hint for habit, hint in HINTS.items() if re.search(habit, str(formula))]
+        cause = as_typed(error).strip().partition("\n")[0]
+        hints = [hint for habit, hint in HINTS.items() if re.search(habit, as_typed(formula))]
         raise InputError("; ".join([f"the formula cannot be used: {cause}", *hints])) from error
 
 
@@ -101,9 +112,12 @@ def _refuse_arithmetic(formula: str, names: list[str], groups: Collection[str]) 
     """
     from formulaic.parser import DefaultFormulaParser
 
-    context = {"__formulaic_variables_available__": names, "__formulaic_variables_used_lhs__": []}
+    parser = DefaultFormulaParser()
+    context = {DOT: names}
     with explained(formula):
-        for node in _operations(DefaultFormulaParser().get_ast(formula)):
+        # Reading a formula prepares the context. With no response, the dot is every column.
+        parser.get_tokens_from_formula("1", context=context)
+        for node in _operations(parser.get_ast(formula)):
             symbol = node.operator.symbol
             if symbol == "|":
                 raise InputError("a formula cannot have a '|': mixed models are not supported")
@@ -113,7 +127,11 @@ def _refuse_arithmetic(formula: str, names: list[str], groups: Collection[str]) 
             if symbol == "-":
                 _refuse_idle_minus(operands, names)
             elif _is_arithmetic(symbol, operands[0], operands[1], groups):
-                raise InputError(_use_identity(symbol.replace("^", "**"), *operands))
+                meant = symbol.replace("^", "**").replace(":", "*").join(map(_as_code, operands))
+                raise InputError(
+                    f"between the terms of a formula, {symbol} does no arithmetic: write "
+                    f"{quoted(f'I({meant})')}"
+                )
 
 
 def _operations(tree: Any) -> Iterator[Any]:
@@ -128,8 +146,7 @@ def _refuse_idle_minus(operands: list[list[Any]], names: list[str]) -> None:
     before = set(operands[0]) if len(operands) == 2 else set()
     for term in operands[-1]:
         if term not in before:
-            lookups = [factor for factor in term.factors if factor.eval_method.value == "lookup"]
-            require_known("formula", [factor.expr for factor in lookups], names)
+            variables([term], names)  # which suggests a name for a misspelt one
             raise InputError(
                 f"a minus in a formula removes a term, and {quoted(term)} is not among those "
                 "before it: write a difference as I(a - b)"
@@ -137,7 +154,8 @@ def _refuse_idle_minus(operands: list[list[Any]], names: list[str]) -> None:
 
 
 def _is_arithmetic(symbol: str, left: list[Any], right: list[Any], groups: Collection[str]) -> bool:
-    if any(map(_is_number, left)):
+    """Whether an operator between these terms would not do what it seems to."""
+    if _has_number(left):
         return True
     if symbol in ("**", "^"):
         return len(left) == 1
@@ -146,51 +164,36 @@ def _is_arithmetic(symbol: str, left: list[Any], right: list[Any], groups: Colle
         factors = [name for term in left for name in factor_names(term)]
         if not any(name in groups or GROUP.match(name) for name in factors):
             return True
-    return any(map(_is_number, right)) or (len(left) == 1 and left == right)
+    return _has_number(right) or (len(left) == 1 and left == right)
 
 
-def _is_number(term: Any) -> bool:
-    return any(factor.eval_method.value == "literal" for factor in term.factors)
-
-
-def _use_identity(symbol: str, left: list[Any], right: list[Any]) -> str:
-    example = f"I({_as_code(left)}{symbol.replace(':', '*')}{_as_code(right)})"
-    return f"between the terms of a formula, {symbol} does no arithmetic: write {quoted(example)}"
+def _has_number(terms: list[Any]) -> bool:
+    return any(factor.eval_method.value == "literal" for term in terms for factor in term.factors)
 
 
 def _as_code(terms: list[Any]) -> str:
-    code = " + ".join("*".join(map(_factor_as_code, term.factors)) for term in terms)
+    """Terms as the arithmetic that they look like."""
+
+    def spelled(factor: Any) -> str:
+        is_odd_name = is_column(factor) and not factor.expr.isidentifier()
+        return f"`{factor.expr}`" if is_odd_name else str(factor.expr)
+
+    code = " + ".join("*".join(map(spelled, term.factors)) for term in terms)
     return code if len(terms) == 1 else f"({code})"
 
 
-def _factor_as_code(factor: Any) -> str:
-    is_odd_name = factor.eval_method.value == "lookup" and not factor.expr.isidentifier()
-    return f"`{factor.expr}`" if is_odd_name else str(factor.expr)
-
-
-def _refuse_column_named_one(formula: str, offered: list[str]) -> None:
-    """formulaic takes a column named 1 for the intercept."""
-    from formulaic.parser import DefaultFormulaParser
-
-    if "1" in offered:
-        tokens = {str(token) for token in DefaultFormulaParser().get_tokens(formula)}
-        if "`1`" in formula or "." in tokens:
-            raise InputError(
-                "a formula cannot tell the column '1' from the intercept: rename it, or drop it"
-            )
-
-
-def variables(side: Any, names: list[str]) -> list[str]:
-    """The columns that one side of a formula uses, in the table's order."""
+def variables(terms: Any, names: list[str]) -> list[str]:
+    """The columns that these terms use, in the table's order. Refuses an unknown one."""
     used: set[str] = set()
-    for factor in {factor for term in side for factor in term.factors}:
-        if factor.eval_method.value == "lookup":
+    for factor in {factor for term in terms for factor in term.factors}:
+        if is_column(factor):
             used.add(factor.expr)
         elif is_computed(factor):
             used |= _variables_in_code(factor.expr, names)
-    if truth := sorted(used.intersection(["TRUE", "FALSE"]).difference(names)):
-        raise InputError(f"in a formula, write {truth[0].title()} for {quoted(truth[0])}")
-    require_known("formula", used, names)
+    if unknown := used.difference(names):
+        for truth in unknown & {"TRUE", "FALSE"}:
+            raise InputError(f"in a formula, write {truth.title()} for {quoted(truth)}")
+        require_known("formula", unknown, names)
     return [name for name in names if name in used]
 
 
@@ -211,28 +214,63 @@ def has_text(side: Any) -> bool:
     return bool(IN_QUOTES.search(TICKED_NAME.sub("", QUOTED_NAME.sub("", code))))
 
 
-def with_counted_operands(code: str) -> str:
-    """A term's code, with `COUNTED` applied to each side of its arithmetic.
+def counting_truth_values(side: Any) -> Any:
+    """One side of a formula, with arithmetic that takes truth values as 0 and 1, as R's does."""
+    from formulaic import Formula
+    from formulaic.parser.types import Factor, Term
 
-    >>> with_counted_operands("I((`a b` > 0) + flag)")
-    'I(_counted(`a b` > 0) + _counted(flag))'
+    def rewritten(factor: Any) -> Any:
+        if not is_computed(factor):
+            return factor
+        return Factor(_with_counted_operands(factor.expr), eval_method="python")
+
+    return Formula([Term(map(rewritten, term.factors)) for term in side])
+
+
+def _with_counted_operands(code: str) -> str:
+    """A factor's code, with each operand of its arithmetic inside a call that counts it.
+
+    >>> _with_counted_operands("I(-(`a b` > 0))")
+    'I(-(_counted(`a b` > 0, _end=None)))'
     """
-    pieces = IN_QUOTES.split(code)
-    # A name in backticks is not Python, so another stands in for it meanwhile.
-    ticked = {f"_ticked{j}_": piece for j, piece in enumerate(pieces) if piece.startswith("`")}
-    stand_ins = {piece: name for name, piece in ticked.items()}
-    tree = ast.parse("".join(stand_ins.get(piece, piece) for piece in pieces), mode="eval")
-
-    def counted(operand: ast.expr) -> ast.expr:
-        return ast.Call(ast.Name(COUNTED), [operand], [])
-
-    for node in list(ast.walk(tree)):
+    text = code.encode()  # in which `ast` measures places
+    # A name in backticks is not Python, so another of the same length stands in for it.
+    python = re.sub(rb"""('[^']*'|"[^"]*")|`[^`]*`""", lambda m: m[1] or b"_" * len(m[0]), text)
+    operands = []
+    for node in ast.walk(ast.parse(python)):
         if isinstance(node, ast.BinOp) and not isinstance(node.op, LOGICAL):
-            node.left = counted(node.left)
-            node.right = counted(node.right)
+            operands += [node.left, node.right]
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.UAdd | ast.USub):
-            node.operand = counted(node.operand)
-    return re.sub(r"_ticked\d+_", lambda name: ticked.get(name[0], name[0]), ast.unparse(tree))
+            operands.append(node.operand)
+    insertions = [(operand.col_offset, COUNT_START) for operand in operands]
+    insertions += [(operand.end_col_offset or 0, COUNT_END) for operand in operands]
+    for place, inserted in sorted(insertions, reverse=True):
+        text = text[:place] + inserted.encode() + text[place:]
+    return text.decode()
+
+
+def as_typed(text: object) -> str:
+    """A name or a message, without what `counting_truth_values` put in."""
+    return str(text).replace(COUNT_START, "").replace(COUNT_END, "")
+
+
+def as_product(factor: str) -> list[str]:
+    """A whole power as its base repeated, and any other factor by itself.
+
+    >>> as_product("I(log(x) ** 2)"), as_product("I(x * x * x)"), as_product("I(x ** 0.5)")
+    (['log(x)', 'log(x)'], ['x', 'x', 'x'], ['I(x ** 0.5)'])
+    """
+    for spelling in POWERS:
+        if match := re.fullmatch(spelling, factor):
+            base = match["base"]
+            degree = int(match["degree"] or 1 + factor.count(f" * {base}"))
+            return [f"I{base}" if base.startswith("(") else base.strip("`")] * degree
+    return [factor]
+
+
+def is_column(factor: Any) -> bool:
+    """Whether a factor is just a column's name."""
+    return bool(factor.eval_method.value == "lookup")
 
 
 def is_computed(factor: Any) -> bool:
@@ -247,7 +285,7 @@ def wrapped(side: Any) -> set[str]:
 
 def factor_names(term: Any) -> tuple[str, ...]:
     """('a', 'log(b)') for the term a:log(b)."""
-    return tuple(factor.expr for factor in term.factors)
+    return tuple(as_typed(factor.expr) for factor in term.factors)
 
 
 def term_name(term: Any) -> str:

@@ -1,16 +1,19 @@
-"""Frames, dicts and arrays as one kind of table."""
+"""Converts DataFrames, dicts, arrays and sparse matrices to one kind of DataFrame."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from medianmodel.checks import InputError
 from medianmodel.phrases import counted, quoted, require_known
+from medianmodel.selector.tables.limits import require_size
 
 MANY_COLUMNS = 100
-"""pandas may hold each column apart, and then visits each in every call. A copy joins them."""
+"""pandas may hold each column apart, and then visits each in every call, so we join them."""
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -18,39 +21,45 @@ def as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.Series):
         data = data.to_frame("x1" if data.name is None else data.name)
     if isinstance(data, Mapping):
-        series = [column for column in data.values() if isinstance(column, pd.Series)]
-        require_same_index(*series)
+        require_same_index(*data.values())
+    data = densified(data)
     try:
-        if isinstance(data, pd.DataFrame | Mapping) or hasattr(data, "columns"):
-            columns = (
-                data if isinstance(data, pd.DataFrame) else {key: data[key] for key in _keys(data)}
-            )
-            frame = pd.DataFrame(columns)
-            if frame.shape[1] > MANY_COLUMNS:
-                frame = frame.copy()
+        if isinstance(data, pd.DataFrame):
+            frame = _joined(data) if data.shape[1] > MANY_COLUMNS else data
+        elif isinstance(data, Mapping) or hasattr(data, "columns"):
+            keys = data if isinstance(data, Mapping) else data.columns
+            frame = pd.DataFrame({key: data[key] for key in keys})
         else:
-            frame = pd.DataFrame(data if isinstance(data, np.ndarray) else list(data))
+            frame = pd.DataFrame(data if isinstance(data, np.ndarray) else list(data), copy=False)
             if isinstance(frame.columns, pd.RangeIndex):
-                frame.columns = pd.Index([f"x{j + 1}" for j in range(frame.shape[1])])
+                frame.columns = [f"x{j + 1}" for j in range(frame.shape[1])]
     except (TypeError, ValueError) as error:
         raise InputError(
             "data must be a DataFrame, a path, a dict of equally long columns or an array of "
             f"one or two dimensions, and this {type(data).__name__} is not"
         ) from error
-    return frame.set_axis([str(label) for label in frame.columns.tolist()], axis=1)
+    # pandas looks labels up more quickly as objects than in its own type for text.
+    return frame.set_axis(pd.Index(map(str, frame.columns.tolist()), object), axis=1)
+
+
+def densified(data: Any) -> Any:
+    """A SciPy sparse matrix as an array, and anything else as it is."""
+    if not issparse(data):
+        return data
+    require_size("the matrix, with its zeros,", data.shape[0], math.prod(data.shape[1:]))
+    return data.toarray()
+
+
+def _joined(frame: pd.DataFrame) -> pd.DataFrame:
+    if set(frame.dtypes) == {np.dtype(float)}:  # the usual wide table, and quicker than a copy
+        return pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
+    return frame.copy()
 
 
 def columns_named(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """`frame[names]` for names that occur once. pandas' own look-up tells on a small table."""
-    labels = frame.columns.tolist()
-    if labels == list(names):
-        return frame
-    place = {label: j for j, label in enumerate(labels)}
-    return frame.take([place[name] for name in names], axis=1)
-
-
-def _keys(data: Any) -> Any:
-    return data if isinstance(data, Mapping) else data.columns
+    """`frame[names]` for names that occur once. pandas' look-up would be a tenth of a small fit."""
+    place = {label: j for j, label in enumerate(frame.columns.tolist())}
+    return frame.take(list(map(place.__getitem__, names)), axis=1)
 
 
 def require_same_index(*parts: Any) -> None:
@@ -86,7 +95,7 @@ def as_column(what: str, values: Any, data: Any, rows: int) -> pd.DataFrame:
 def with_response(
     frame: pd.DataFrame, data: Any, y: Any, dropped: set[str]
 ) -> tuple[pd.DataFrame, str]:
-    """The frame with the response in it, and its name. Values get a name of their own."""
+    """The frame with the response in it, and its name. Bare values are given a name."""
     if (named := column_name("response", y, frame)) is not None:
         return frame, named
     column = as_column("the response", y, data, len(frame))
@@ -96,4 +105,6 @@ def with_response(
     name = name if isinstance(name, str) else "y"
     while name in frame.columns:
         name += "_"
-    return pd.concat([frame, column.set_axis([name], axis=1).set_axis(frame.index)], axis=1), name
+    return pd.concat(
+        [frame, column.set_axis(pd.Index([name], object), axis=1).set_axis(frame.index)], axis=1
+    ), name

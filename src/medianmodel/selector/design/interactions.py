@@ -1,6 +1,11 @@
-"""What an interaction needs, how it is centred, and which of its columns add something."""
+"""Strong heredity for a formula's interactions and powers: their lower terms, and their centring.
+
+A whole power is the interaction of a column with itself, so `I(x^2):b` has the factors x, x and b.
+See Chipman (1996), "Bayesian variable selection with related predictors".
+"""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import combinations, compress, product
 from typing import NamedTuple, Self
@@ -11,7 +16,7 @@ from medianmodel.arrays import Floats
 from medianmodel.notes import Note, names, note
 from medianmodel.rules import RANK_TOLERANCE
 
-# Each term's factors, by the term's name.
+# Each term's factors, with repeats for a power, by the term's name.
 Factors = Mapping[str, tuple[str, ...]]
 # The places of each term's columns.
 Positions = dict[str, list[int]]
@@ -34,36 +39,38 @@ class Centring(NamedTuple):
         """For the interactions that have all their lower terms."""
         parts: dict[int, tuple[int, ...]] = {}
         for term, lower in lower_terms(factors).items():
-            if lower and len(lower) == 2 ** len(factors[term]) - 2:
+            each = factors[term]
+            possible = math.prod(power + 1 for power in Counter(each).values()) - 2
+            if len({_as_set(factors[other]) for other in lower}) == possible > 0:
                 # Among an interaction's columns, the first factor varies fastest.
-                behind = product(*(positions[factor] for factor in reversed(factors[term])))
-                parts |= zip(positions[term], behind, strict=True)
+                behind = list(product(*(positions[factor] for factor in reversed(each))))
+                # A power of several columns, such as a spline's, is not their interaction.
+                if len(behind) == len(positions[term]):
+                    parts |= zip(positions[term], behind, strict=True)
         shares = None if weights is None else weights / weights.max()
-        used = {j for own in parts.values() for j in own}
+        used = {j for multiplied in parts.values() for j in multiplied}
         return cls(parts, {j: float(np.average(values[:, j], weights=shares)) for j in used})
 
     def applied(self, values: Floats) -> Floats:
         """The columns, with the centred products in place of the plain ones."""
         values = values.copy(order="F") if self.parts else values
-        for column, own in self.parts.items():
-            values[:, column] = math.prod(values[:, j] - self.centres[j] for j in own)
+        for column, multiplied in self.parts.items():
+            values[:, column] = math.prod(values[:, j] - self.centres[j] for j in multiplied)
         return values
+
+
+def _as_set(factors: tuple[str, ...]) -> frozenset[tuple[str, int]]:
+    """Factors with their repeats numbered, so that a lower term's are a subset."""
+    return frozenset((factor, factors[:j].count(factor)) for j, factor in enumerate(factors))
 
 
 def lower_terms(factors: Factors) -> dict[str, tuple[str, ...]]:
     """For each term, the terms whose factors are a proper subset of its own."""
-    sets = {term: frozenset(own) for term, own in factors.items()}
-    by_degree = sorted(sets, key=lambda term: len(sets[term]))
-    lower = {}
-    for term, own in sets.items():
-        found = []
-        for other in by_degree:
-            if len(sets[other]) >= len(own):
-                break
-            if sets[other] < own:
-                found.append(other)
-        lower[term] = tuple(found)
-    return lower
+    sets = {term: _as_set(each) for term, each in factors.items()}
+    return {
+        term: tuple(other for other in sets if sets[other] < each) if len(each) > 1 else ()
+        for term, each in sets.items()
+    }
 
 
 def independent_columns(
@@ -74,22 +81,22 @@ def independent_columns(
 ) -> Positions:
     """The columns of each term that its lower terms do not determine. A term with none is out."""
     kept = {}
-    for term, own in positions.items():
-        if own and lower[term]:
-            below = [j for other in lower[term] for j in positions[other]]
-            own = list(compress(own, _adds_to(values[:, below], values[:, own], own[0] in centred)))
-        if own:
-            kept[term] = own
+    for term, places in positions.items():
+        if below := [j for other in lower[term] for j in positions.get(other, ())]:
+            adds = _adds_to(values[:, below], values[:, places], places[0] in centred)
+            places = list(compress(places, adds))
+        if places:
+            kept[term] = places
     return kept
 
 
-def _adds_to(lower: Floats, own: Floats, is_centred: bool) -> list[bool]:
-    """Whether each of `own` columns is independent of a constant, `lower` and those before it.
+def _adds_to(lower: Floats, added: Floats, is_centred: bool) -> list[bool]:
+    """Whether each `added` column is independent of a constant, `lower` and those before it.
 
     If a combination of levels never occurs, one of an interaction's columns is either all zeros or
     a sum of others, depending on the baselines. Both must go, or labels would change the result.
     """
-    both = np.column_stack([lower, own])
+    both = np.column_stack([lower, added])
     start = lower.shape[1]
     sizes = np.abs(both).max(axis=0)
     sizes[sizes == 0] = 1
@@ -98,7 +105,7 @@ def _adds_to(lower: Floats, own: Floats, is_centred: bool) -> list[bool]:
     lengths = np.linalg.norm(columns, axis=1)
     if is_centred:
         # Such a product can be constant but for rounding, which its centred length would hide.
-        lengths[start:] = np.linalg.norm(own / sizes[start:], axis=0)
+        lengths[start:] = np.linalg.norm(added / sizes[start:], axis=0)
     independent = []
     for j, column in enumerate(columns):
         remainder = np.linalg.norm(column)
@@ -125,13 +132,13 @@ def left_out(terms: list[str], columns: list[str]) -> list[Note]:
 
 
 def absent_lower_terms(factors: Factors, in_design: Collection[str]) -> list[Note]:
-    """A note if the formula has an interaction without one of the terms just below it."""
-    present = {frozenset(own) for own in factors.values()}
+    """A note if the formula has an interaction or a power without a term just below it."""
+    present = set(map(_as_set, factors.values()))
     pairs = [
-        (term, ":".join(lower))
+        (term, ":".join(f"I({x} ** {k})" if k > 1 else x for x, k in Counter(lower).items()))
         for term in in_design
         for lower in combinations(factors[term], len(factors[term]) - 1)
-        if lower and frozenset(lower) not in present
+        if lower and _as_set(lower) not in present
     ]
     if not pairs:
         return []

@@ -1,4 +1,4 @@
-"""Centres, weights and scales a design, and rotates it into no more dimensions than it needs."""
+"""Centres, weights and scales a design, and compresses its rows by a QR decomposition."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dtpqrt
 from medianmodel.arrays import Floats, Ints
 from medianmodel.checks import InputError
 from medianmodel.phrases import quoted
-from medianmodel.selector.design.design import DesignMatrix
+from medianmodel.selector.design.matrix import DesignMatrix
 
 _GREATEST = 1e290
 """Beyond this, or below its inverse, results overflow or vanish."""

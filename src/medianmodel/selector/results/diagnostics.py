@@ -1,19 +1,20 @@
-"""What a careful analyst would remark on: wild rows, a row that decides the choice, uneven noise.
+"""Regression diagnostics: outliers, influential rows, curvature and uneven noise.
 
-All rest on a least-squares fit of one model. But a wild row may be the reason why that model was
-chosen, so the columns that it leaves out are looked at too.
+All rest on the least-squares fit of one model. But an outlier may be the reason why that model was
+chosen, so the columns that it leaves out are looked at too. See Cook and Weisberg (1982),
+"Residuals and Influence in Regression".
 """
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.notes import Names, Note, names, note
 from medianmodel.phrases import listed, significant
-from medianmodel.selector.design.design import DesignMatrix
+from medianmodel.selector.design.matrix import DesignMatrix
 from medianmodel.selector.tables.layout import DATA_ROW, LINE
 
 # How often each test may speak up on clean normal data, over all the rows or columns that it tries.
@@ -30,375 +31,361 @@ WILD_GAP = 5
 # evidence is nearly even, some row tips it, and that is no news.
 DECISIVE = 3.0
 # Noise whose size differs by less than this factor does little harm, however sure the difference.
-UNEVEN = 1.5
+UNEVEN = 1.4
+# Nor does a curve that explains less than this share of the residual variance.
+CURVED = 0.03
+# So many rows are enough to show those two patterns.
+PATTERN_ROWS = 3000
 # A share of a sum of squares that is lost in rounding, since the fit uses cross-products.
 NEGLIGIBLE = 1e-12
-NO_ROOM = 1e-6  # a row whose leverage is this near 1 is fitted exactly
+EXACTLY_FITTED = 1e-6  # a row whose leverage is this near 1 has no residual to show
 # From this many columns, it is quicker to subtract a factor's means than to regress on it.
 WIDE_FACTOR = 20
 MOST_TRIED = 10  # rows or columns, where each costs more than a glance
 MANY = 200  # predictors, which nobody would check one by one
 MOST_NAMED = 3
-BLOCK_CELLS = 2**17  # which stay in the processor's cache
+
+ADVICE = (
+    " Such a row can change which model is chosen. Check for a slip or a code for a missing value, "
+    "and compare the result without the row."
+)
 
 
 class _Fit(NamedTuple):
-    """Least squares, on rows that were multiplied by the roots of their weights."""
+    """A weighted least-squares fit, on rows that were multiplied by the roots of their weights."""
 
-    places: Ints  # in the design, of the columns below
-    columns: Floats  # (n, k), centred and scaled
-    whitening: Floats  # (k, rank): `columns @ whitening` is orthonormal
+    places: Ints  # of its k columns in the design
+    basis: Floats  # (n, rank), orthonormal
+    whitening: Floats  # (k, rank): turns the centred and scaled columns into the basis
     identified: Bools  # (k,), false for a column that others reproduce
-    effects: Floats  # the response along those orthonormal columns
+    effects: Floats  # the response's coordinates in the basis
     residuals: Floats
-    room: Floats  # 1 less each row's leverage, or 0 for a row that has no residual to show
+    variances: Floats  # of the residuals, as multiples of σ²: 1 less the leverage, or 0
+    deletions: Floats  # what deleting each row would take from the residual sum of squares
     freedom: int
-
-    @property
-    def tells_of_noise(self) -> bool:
-        return self.freedom >= LEAST_FREEDOM and float(self.residuals @ self.residuals) > NEGLIGIBLE
-
-    @property
-    def squares(self) -> Floats:
-        """What leaving each row out would take from the residual sum of squares."""
-        return _ratio(self.residuals**2, self.room)
-
-
-class _FarValues(NamedTuple):
-    """The few rows that a gap parts from the rest of one column."""
-
-    name: str
-    rows: Ints
-    gap: float
-    remark: str
+    tells_of_noise: bool
 
 
 def row_notes(design: DesignMatrix, fitted: Collection[str], kept: Collection[str]) -> list[Note]:
-    """At most one note on single rows, and one on uneven noise.
+    """At most one note on single rows, and one on curvature or else on uneven noise.
 
     `fitted` names the predictors of the recommended model, with the `kept` ones among them.
     """
-    n = len(design.y)
-    weights = np.ones(n) if design.weights is None else design.weights / design.weights.max()
-    fit = _least_squares(design, fitted, weights)
-    far = _far_values(design, weights)
-    # A response of two values has no normal noise to depart from, as another note says.
-    has_noise = bool(((design.y > design.y.min()) & (design.y < design.y.max())).any())
-
-    told = []
-    rows: Ints = np.empty(0, dtype=np.int64)
+    weights = np.ones(len(design.y)) if design.weights is None else design.weights
+    weights = weights / weights.max()
+    held = np.array([name in fitted for name in design.predictors])
+    fit = _least_squares(design, held, weights)
     # Among very many columns some are sure to be rare, as genetic variants are, and do no harm.
-    matters = {*fitted, design.response, *design.predictors * (len(design.predictors) <= MANY)}
-    if wildest := [each for each in far if each.gap > WILD_GAP and each.name in matters]:
-        rows = wildest[0].rows
-        told.append(_far_note(design, wildest[0]))
-    elif has_noise and (wild := _wild_residuals(fit)):
-        rows, distance = wild
-        told.append(_wild_note(design, rows, distance))
+    places = np.flatnonzero((held | (len(held) <= MANY))[design.owner])
+    is_plain = [len(design.terms[x]) == 1 and not design.needs.get(x) for x in design.predictors]
+    gaps = _gaps(design.X) * np.array(is_plain)[design.owner]
+    # A response of two values has no normal noise to depart from, as another note says.
+    has_noise = ((design.y > design.y.min()) & (design.y < design.y.max())).any()
+
+    wild = _far_values(design, places[gaps[places] > WILD_GAP], weights)
+    if wild := wild or (has_noise and _outliers(design, fit)):
+        rows, about_them = wild
+        told = [about_them]
+        # Wild rows tilt the fit, and so make even noise look uneven.
+        weights[rows] = 0
+        fit = _least_squares(design, held, weights)
     else:
-        told += _decisive_row(design, fit, set(fitted).difference(kept), is_in=True)
-        suspects = {found.name for found in far}.difference(fitted, [design.response])
-        if suspects and not told:
-            wider = _least_squares(design, {*fitted, *suspects}, weights)
-            told += _decisive_row(design, wider, suspects, is_in=False)
-    if has_noise:
-        if len(rows):
-            # Wild rows tilt the fit, and so make even noise look uneven.
-            weights[rows] = 0
-            fit = _least_squares(design, fitted, weights)
-        told += _uneven_noise(design, fit, weights)
+        free = held & [name not in kept for name in design.predictors]
+        told = _decisive_row(design, fit, free, is_in=True)
+        widest = np.argsort(-gaps, kind="stable")[:MOST_TRIED]
+        suspects = np.zeros_like(held)
+        suspects[design.owner[widest]] = gaps[widest] > SUSPECT_GAP
+        if (suspects := suspects & ~held).any() and not told:
+            wider = _least_squares(design, held | suspects, weights)
+            told = _decisive_row(design, wider, suspects, is_in=False)
+    if has_noise and fit.tells_of_noise:
+        told += _residual_patterns(design, fit, places, weights)
     return told
 
 
-def _least_squares(design: DesignMatrix, predictors: Collection[str], weights: Floats) -> _Fit:
-    """The response is scaled so that its weighted sum of squares about its mean is 1."""
-    chosen = set(predictors)
-    held = np.array([name in chosen for name in design.predictors])
-    groups, is_absorbed = _widest_factor(design, held)
-    places = np.flatnonzero((held & ~is_absorbed)[design.owner])
+def _least_squares(design: DesignMatrix, held: Bools, weights: Floats) -> _Fit:
+    """On the `held` predictors. The response is scaled to a weighted sum of squares of 1."""
+    groups, places = _without_widest_factor(design, held)
     totals = np.bincount(groups, weights)
     roots = np.sqrt(weights)
-
-    both = np.empty((len(weights), len(places) + 1), order="F")
-    for column, values in zip(both.T, [*(design.X[:, j] for j in places), design.y], strict=True):
-        np.subtract(values, weights @ values / totals.sum(), out=column)
-        column /= np.abs(column).max() or 1  # so that no square overflows
-        column /= np.linalg.norm(column * roots) or 1
+    both = np.vstack([design.X.T[places], design.y])
+    for values in both:
+        values -= weights @ values / totals.sum()
+        values /= np.abs(values).max() or 1  # so that no square overflows
+        values /= np.linalg.norm(values * roots) or 1
         if len(totals) > 1:
-            column -= _ratio(np.bincount(groups, weights * column), totals)[groups]
-        column *= roots
-    columns = both[:, :-1]
-    response = both[:, -1]
+            values -= _ratio(np.bincount(groups, weights * values), totals)[groups]
+        values *= roots
+    columns = both[:-1].T
 
-    spreads, directions = np.linalg.eigh(columns.T @ columns)
-    directions = directions[:, spreads > NEGLIGIBLE]
-    whitening = directions / np.sqrt(spreads[spreads > NEGLIGIBLE])
+    eigenvalues, directions = np.linalg.eigh(columns.T @ columns)
+    directions = directions[:, eigenvalues > NEGLIGIBLE]
+    whitening = directions / np.sqrt(eigenvalues[eigenvalues > NEGLIGIBLE])
     basis = columns @ whitening
-    effects = response @ basis
-    effects += (response - basis @ effects) @ basis  # what rounding left of the first try
-    room = 1 - _ratio(weights, totals[groups]) - np.einsum("ij,ij->i", basis, basis)
-    room[(room < NO_ROOM) | (weights == 0)] = 0
+    effects = both[-1] @ basis
+    effects += (both[-1] - basis @ effects) @ basis  # one step of iterative refinement
+    residuals = both[-1] - basis @ effects
+    variances = 1 - _ratio(weights, totals[groups]) - np.einsum("ij,ij->i", basis, basis)
+    variances[(variances < EXACTLY_FITTED) | (weights == 0)] = 0
+    freedom = int(np.count_nonzero(weights) - np.count_nonzero(totals) - len(effects))
     return _Fit(
         places=places,
-        columns=columns,
+        basis=basis,
         whitening=whitening,
-        identified=np.isclose((directions**2).sum(axis=1), 1),
+        identified=np.vecdot(directions, directions) > 1 - 1e-5,
         effects=effects,
-        residuals=response - basis @ effects,
-        room=room,
-        freedom=int(np.count_nonzero(weights) - np.count_nonzero(totals) - len(effects)),
+        residuals=residuals,
+        variances=variances,
+        deletions=_ratio(residuals**2, variances),
+        freedom=freedom,
+        tells_of_noise=freedom >= LEAST_FREEDOM and bool(residuals @ residuals > NEGLIGIBLE),
     )
 
 
-def _widest_factor(design: DesignMatrix, held: Bools) -> tuple[Ints, Bools]:
-    """Each row's level of the model's widest factor, and which predictor that is, if any."""
+def _without_widest_factor(design: DesignMatrix, held: Bools) -> tuple[Ints, Ints]:
+    """Each row's level of the model's widest factor, if it has one, and the other columns."""
+    places = np.flatnonzero(held[design.owner])
     widths = np.bincount(design.owner) * held
-    is_widest = np.arange(len(widths)) == widths.argmax()
     if widths.max() >= WIDE_FACTOR:
         start = np.searchsorted(design.owner, widths.argmax())
         block = design.X[:, start : start + widths.max()]
         levels = block @ np.arange(1.0, 1 + widths.max())
-        ones = block == 1
-        if ones.sum() == np.count_nonzero(block) == np.count_nonzero(levels):
-            return levels.astype(np.int64), is_widest
-    return np.zeros(len(design.y), dtype=np.int64), np.zeros_like(held)
+        if (block == 1).sum() == np.count_nonzero(block) == np.count_nonzero(levels):
+            return levels.astype(np.int64), places[design.owner[places] != widths.argmax()]
+    return np.zeros(len(design.y), dtype=np.int64), places
 
 
-def _far_values(design: DesignMatrix, weights: Floats) -> list[_FarValues]:
-    """In the response and in each predictor that is one plain column. The widest gap is first."""
-    is_plain = np.bincount(design.owner) == 1
-    is_plain &= [not design.needs.get(name) for name in design.predictors]
-    gaps = np.concatenate([_gaps(block) for block in _blocks(design.X)]) * is_plain[design.owner]
-    widest = np.argsort(-gaps, kind="stable")[:MOST_TRIED]
-    tried = [(design.response, design.y, _gaps(design.y[:, None])[0])]
-    tried += [(design.predictors[design.owner[j]], design.X[:, j], gaps[j]) for j in widest]
-    found = []
-    for name, values, gap in (each for each in tried if each[2] > SUSPECT_GAP):
+def _gaps(X: Floats) -> Floats:
+    """For each column, the gap that parts a few far values from the rest, in ranges of the rest.
+
+    Only a gap across the middle of the column's range can be wider than the rest.
+    """
+    n = len(X)
+    lows = np.count_nonzero(X.min(axis=0) / 2 + X.max(axis=0) / 2 >= X, axis=0).clip(max=n - 1)
+    lopsided = np.minimum(lows, n - lows) <= max(WILD_SHARE * n, 1)
+    ordered = X.T[lopsided]
+    ordered.sort()
+    lows = lows[lopsided]
+    bottom, top = ordered[np.arange(len(lows)), [lows - 1, lows]]
+    gaps = np.zeros(len(lopsided))
+    rest = np.where(lows > n / 2, bottom - ordered[:, 0], ordered[:, -1] - top)
+    gaps[lopsided] = _ratio(top - bottom, rest)
+    return gaps
+
+
+def _far_values(design: DesignMatrix, gapped: Ints, weights: Floats) -> tuple[Ints, Note] | None:
+    """The rows that are far from the rest, in the response or in one of the `gapped` columns."""
+    tried = {design.columns[j]: design.X[:, j] for j in gapped[:MOST_TRIED]}
+    if _gaps(design.y[:, None])[0] > WILD_GAP:
+        tried = {design.response: design.y} | tried
+    for name, values in tried.items():
         distances = np.abs(values - np.median(values)) / np.ptp(values)
-        is_far = _beyond_the_rest(values[:, None])[1][:, 0]
+        is_far = distances > 0.5
         rest = values[~is_far]
         # In a short table, or in a row of little weight, such a gap can be chance.
         scaled = weights * distances**2
         usual = scaled[~is_far].sum() / (len(rest) - 1)
         if scaled[is_far].min() > usual * _critical(len(rest) - 1, design.X.size) ** 2:
-            rows = np.flatnonzero(is_far)[np.argsort(-distances[is_far], kind="stable")]
+            rows = np.flatnonzero(is_far)
+            verb = "is as far out as" if np.ptp(values[rows]) else "is"
             remark = (
-                f"{'as far out as ' * bool(np.ptp(values[rows]))}{significant(values[rows[0]])}, "
-                "where the other rows "
-                f"run from {significant(rest.min())} to {significant(rest.max())}"
+                f" {verb} {significant(values[distances.argmax()])}, where the other rows run from "
+                f"{significant(rest.min())} to {significant(rest.max())}."
             )
-            found.append(_FarValues(name, rows, gap, remark))
-    return sorted(found, key=lambda each: -each.gap)
+            return rows, note("In ", *_row_names(design, rows), ", ", names([name]), remark, ADVICE)
+    return None
 
 
-def _gaps(block: Floats) -> Floats:
-    """For each column, the gap beyond which its few far values lie, in ranges of the rest."""
-    low = block.min(axis=0)
-    high = block.max(axis=0)
-    # Far values at one end leave the mean near the other. An indicator has no range to be far from.
-    place = _ratio(block.mean(axis=0) - low, high - low)
-    lopsided = (np.abs(place - 0.5) > 0.1) & ((low != 0) | (high != 1))
-    gaps = np.zeros(len(low))
-    if lopsided.any():
-        shares, is_far = _beyond_the_rest(block[:, lopsided])
-        rest = (shares * ~is_far).max(axis=0)
-        gap = np.where(is_far, shares, 1).min(axis=0) - rest
-        gaps[lopsided] = _ratio(gap, rest) * (is_far.sum(axis=0) <= max(WILD_SHARE * len(block), 1))
-    return gaps
+def _outliers(design: DesignMatrix, fit: _Fit) -> tuple[Ints, Note] | None:
+    """The rows that are too far from the fit.
 
-
-def _beyond_the_rest(block: Floats) -> tuple[Floats, Bools]:
-    """Each value's share of the way from its column's crowded end, and whether it is past half."""
-    low = block.min(axis=0)
-    high = block.max(axis=0)
-    flipped = block.mean(axis=0) > low / 2 + high / 2
-    shares = (block - np.where(flipped, high, low)) / np.where(flipped, low - high, high - low)
-    return shares, shares > 0.5
-
-
-def _wild_residuals(fit: _Fit) -> tuple[Ints, float] | None:
-    """The rows that are too far from the fit, and the first one's distance in SDs of the noise.
-
-    Each is set against the rows nearer than itself, so that wild rows cannot hide each other, as in
+    Each is set against the rows nearer than itself, so that outliers cannot hide each other, as in
     Rosner's (1983) generalised test. For the furthest, that is its studentised residual.
     """
     if not fit.tells_of_noise:
         return None
-    squares = fit.squares
-    count = int(np.count_nonzero(fit.room))
-    most = max(int(WILD_SHARE * fit.freedom), 1)
-    rows = np.argpartition(-squares, most)[:most]
-    rows = rows[np.argsort(-squares[rows], kind="stable")][: MOST_TRIED**2]
+    count = int(np.count_nonzero(fit.variances))
+    rows = _largest(fit.deletions, int(np.clip(WILD_SHARE * fit.freedom, 1, MOST_TRIED**2)))
+    squares = fit.deletions[rows]
     gone = np.arange(1, len(rows) + 1)
-    variances = (squares.sum() - squares[rows].cumsum()) / (count - gone)
-    variances[0] = (fit.residuals @ fit.residuals - squares[rows[0]]) / (fit.freedom - 1)
-    variances = variances.clip(NEGLIGIBLE**2)
-    limits = _critical(fit.freedom - gone, count)
-    passing = np.flatnonzero(squares[rows] > variances * limits**2)
-    if not len(passing):
+    noise = (fit.deletions.sum() - squares.cumsum()) / (count - gone)
+    noise[0] = (fit.residuals @ fit.residuals - squares[0]) / (fit.freedom - 1)
+    noise = noise.clip(NEGLIGIBLE**2)
+    if not len(passing := gone[squares > noise * _critical(fit.freedom - gone, count) ** 2]):
         return None
-    return rows[: passing[-1] + 1], float(np.sqrt(squares[rows[0]] / variances[passing[-1]]))
+    rows = rows[: passing[-1]]
+    distance = _about(np.sqrt(squares[0] / noise[len(rows) - 1]))
+    return rows, note(
+        "The response is far from the fit in ",
+        *_row_names(design, rows),
+        f", by {'up to ' if len(rows) > 1 else ''}{distance} times the noise's SD.",
+        ADVICE,
+    )
 
 
-def _decisive_row(design: DesignMatrix, fit: _Fit, tried: set[str], is_in: bool) -> list[Note]:
+def _decisive_row(design: DesignMatrix, fit: _Fit, tried: Bools, is_in: bool) -> list[Note]:
     """A row that alone puts one of the `tried` predictors in the model, or alone keeps it out."""
-    if not (tried and fit.tells_of_noise):
+    if not fit.tells_of_noise:
         return []
-    n = len(design.y)
-    squares = fit.squares
-    influence = _ratio(squares * (1 - fit.room), fit.room)  # Cook's distance, but for a constant
-    rows = np.argpartition(-influence, min(n - 1, MOST_TRIED))[:MOST_TRIED]
+    # Cook's distance, but for a constant.
+    rows = _largest(_ratio(fit.deletions * (1 - fit.variances), fit.variances), MOST_TRIED)
     # A row that is fitted exactly may be all the evidence for a rare level.
-    rows = np.append(rows, np.flatnonzero(fit.room == 0)[: MOST_TRIED**2])
+    rows = np.append(rows, np.flatnonzero(fit.variances == 0)[: MOST_TRIED**2])
     total = fit.residuals @ fit.residuals
-    without = np.maximum(total - squares[rows], NEGLIGIBLE)
-    basis = fit.columns[rows] @ fit.whitening
-    owners = design.owner[fit.places]
-    for owner in np.unique(owners):
-        own = owners == owner
-        if design.predictors[owner] not in tried or not fit.identified[own].all():
+    without = np.maximum(total - fit.deletions[rows], NEGLIGIBLE)
+    for predictor in np.flatnonzero(tried):
+        columns = design.owner[fit.places] == predictor
+        if not fit.identified[columns].all():
             continue
-        # The directions that the model loses with this predictor.
-        lost = np.linalg.qr(fit.whitening[own].T)[0]
-        gain = fit.effects @ lost
-        along = basis @ lost
-        room = fit.room[rows] + (along**2).sum(axis=1)
-        squares_if_out = _ratio((fit.residuals[rows] + along @ gain) ** 2, room * (room > NO_ROOM))
+        # The directions that this predictor adds to the model.
+        directions = np.linalg.qr(fit.whitening[columns].T)[0]
+        gain = fit.effects @ directions
+        along = fit.basis[rows] @ directions
+        variances = fit.variances[rows] + np.vecdot(along, along)
+        variances[variances < EXACTLY_FITTED] = 0
+        deletions = _ratio((fit.residuals[rows] + along @ gain) ** 2, variances)
         out = total + gain @ gain
-        ratios = np.append(out / total, np.maximum((out - squares_if_out) / without, 1))
+        ratios = np.append(out / total, np.maximum((out - deletions) / without, 1))
         # Schwarz's approximation to the log Bayes factor, with every row and without each.
-        evidence = (fit.freedom * np.log(ratios) - len(gain) * np.log(n)) / 2
+        evidence = (fit.freedom * np.log(ratios) - len(gain) * np.log(len(design.y))) / 2
         best = evidence[1:].argmin() if is_in else evidence[1:].argmax()
         weak, strong = evidence[[1 + best, 0] if is_in else [0, 1 + best]]
         if weak < 0 and strong > DECISIVE:
-            name = names([design.predictors[owner]])
-            change = "no" if is_in else "strong"
             return [
                 note(
                     "The choice hangs on ",
                     *_row_names(design, rows[[best]]),
-                    f": without it there is {change} evidence for ",
-                    name,
+                    f": without it there is {'no' if is_in else 'strong'} evidence for ",
+                    names([design.predictors[predictor]]),
                     ". Check that row, and compare the result without it.",
                 )
             ]
     return []
 
 
-def _uneven_noise(design: DesignMatrix, fit: _Fit, weights: Floats) -> list[Note]:
-    """A note if the residuals' size goes with a column, the fitted value or the weights."""
-    if not fit.tells_of_noise:
-        return []
-    used = fit.room > 0
-    sizes = np.sqrt(fit.squares[used])
+def _residual_patterns(
+    design: DesignMatrix, fit: _Fit, places: Ints, weights: Floats
+) -> list[Note]:
+    """A note if the residuals' mean or else their size goes with a variable.
+
+    The variables are the columns in `places`, the fitted value and the weight. The residuals are
+    regressed on each one's square and cube, as in Ramsey's (1969) RESET. Their sizes are regressed
+    on the variable itself, as in Breusch and Pagan's (1979) test for heteroscedasticity.
+    """
+    rows = np.flatnonzero(fit.variances)
+    if len(rows) > PATTERN_ROWS:  # at random, since a design may repeat with any period
+        rows = np.sort(np.random.default_rng(0).choice(rows, PATTERN_ROWS, replace=False))
+    freedom = fit.variances[rows].sum()
+    roots = np.sqrt(weights[rows])
+    fitted = fit.basis[rows] @ fit.effects / roots
+    values = np.vstack([design.X.T[np.ix_(places, rows)], fitted, np.abs(fitted), roots])
+    # Winsorised, so that a few far values can neither feign a pattern nor hide one.
+    tail = len(rows) // 40
+    ordered = np.sort(values)
+    values = values.clip(ordered[:, [tail]], ordered[:, [-1 - tail]])
+    values -= values.mean(axis=1, keepdims=True)
+    values = _ratio(values, np.ptp(values, axis=1, keepdims=True))
+    subjects: list[str | Names] = [
+        *(names([design.columns[j]]) for j in places),
+        "the fitted value",
+        "the fitted value's distance from its mean",
+        "the weight",
+    ]
+    if (curved := _curvature(values[:-2], roots, fit.residuals[rows], freedom)) is not None:
+        return [
+            note(
+                "The relation is curved: the residuals bend with ",
+                subjects[curved],
+                ". Fitting a straight line can hide an effect, or make another predictor seem to "
+                "matter. Add a power or a spline, with a formula such as y ~ x + I(x^2) or "
+                "y ~ bs(x, df=5), or transform the response.",
+            )
+        ]
+
+    sizes = np.sqrt(fit.deletions[rows])
     # Bounded, so that neither heavy tails nor a rare level can feign a trend.
-    scores = sizes**2 / (sizes**2 + sizes.mean() ** 2)
-    scores -= scores.mean()
-    fitted = _ratio(fit.columns @ (fit.whitening @ fit.effects), np.sqrt(weights))
-    others = {
-        "the fitted value": fitted,
-        "the fitted value's distance from its mean": np.abs(fitted),
-        "the weight": weights,
-    }
-    blocks = [*_blocks(design.X), *(values[:, None] for values in others.values())]
-    rows = slice(None) if used.all() else used  # which spares a copy
-    trends = np.abs(np.concatenate([_trends(block[rows], scores) for block in blocks]))
+    scores = _ratio(sizes**2, sizes**2 + sizes.mean() ** 2)
+    trends = np.abs(_unit(values) @ _unit(scores - scores.mean()))
     # Residuals are not independent, so they count only as their degrees of freedom.
-    limit = -ndtri(FALSE_ALARMS / (2 * len(trends))) * np.linalg.norm(scores) / fit.freedom**0.5
+    passing = trends * freedom**0.5 > _critical(np.inf, len(trends))
     # A column comes first, as it is the better guide to the weights.
-    of_columns = trends[: len(design.columns)]
-    best = int((of_columns if of_columns.max() > limit else trends).argmax())
-    if trends[best] <= limit:
+    best = (trends[:-3] if passing[:-3].any() else trends).argmax()
+    if not passing[best]:
         return []
-    if best < len(design.columns):
-        subject: str | Names = names([design.columns[best]])
-        values = design.X[used, best]
-    else:
-        subject = list(others)[best - len(design.columns)]
-        values = others[subject][used]
-    low, high = np.quantile(values, [1 / 3, 2 / 3])
-    thirds = (values <= low, values >= high)
-    if low == high:
-        thirds = (values <= low, values > low) if low < values.max() else (values < low, thirds[1])
-    if not (thirds[0].any() and thirds[1].any()):
-        return []
-    at_low, at_high = (sizes[third].mean() + NEGLIGIBLE for third in thirds)
-    ratio = max(at_high / at_low, at_low / at_high)
-    if ratio < UNEVEN:
+    is_high = values[best] > 0
+    ratio = (sizes[is_high].mean() + NEGLIGIBLE) / (sizes[~is_high].mean() + NEGLIGIBLE)
+    if (factor := max(ratio, 1 / ratio)) < UNEVEN:
         return []
     remedy = "Give the noisier rows less weight with the option weights"
     if design.weights is not None:
         remedy = "Check the weights, which should be smaller for the noisier rows"
     return [
         note(
-            f"The noise is uneven: it is {_about(ratio)} times as large where ",
-            subject,
-            " is high as where it is low" if at_high > at_low else " is low as where it is high",
+            f"The noise is uneven: it is {_about(factor)} times as large where ",
+            subjects[best],
+            " is high as where it is low" if ratio > 1 else " is low as where it is high",
             ". The probabilities and intervals assume even noise, so they may be far too sure. "
             f"{remedy}, or transform the response.",
         )
     ]
 
 
-def _trends(block: Floats, scores: Floats) -> Floats:
-    """The scores' component along each centred column."""
-    centred = block - block.mean(axis=0)
-    with np.errstate(over="ignore"):
-        return _ratio(scores @ centred, np.sqrt(np.einsum("ij,ij->j", centred, centred)))
+def _curvature(values: Floats, roots: Floats, residuals: Floats, freedom: float) -> int | None:
+    """The row of `values` whose square or cube best explains the residuals, if it surely does.
 
-
-def _far_note(design: DesignMatrix, far: _FarValues) -> Note:
-    return note(
-        "In ",
-        *_row_names(design, far.rows),
-        ", ",
-        names([far.name]),
-        f" is {far.remark}. ",
-        _advice(len(far.rows)),
-    )
-
-
-def _wild_note(design: DesignMatrix, rows: Ints, distance: float) -> Note:
-    return note(
-        "The response is far from the fit in ",
-        *_row_names(design, rows[:MOST_NAMED]),
-        ", among others" * (len(rows) > MOST_NAMED),
-        f", by {'up to ' * (len(rows) > 1)}{_about(distance)} times the noise's SD. ",
-        _advice(len(rows)),
-    )
-
-
-def _advice(rows: int) -> str:
-    subject, them = ("One such row", "it") if rows == 1 else ("Such rows", "them")
-    return (
-        f"{subject} can change which model is chosen. Check {them} for a slip or a code for a "
-        f"missing value, and compare the result without {them}."
-    )
+    A power is made orthogonal only to the lower powers, and not to the whole model. That is
+    quicker, and can only understate a curve.
+    """
+    # Orthonormal polynomials of degrees 0 to 3, by Stieltjes' three-term recurrence.
+    polynomials = [_unit(roots)]
+    for _ in range(3):
+        power = values * polynomials[-1]
+        for lower in polynomials[-2:]:
+            power -= lower * np.vecdot(lower, power)[:, None]
+        polynomials.append(_unit(power))
+    curves = np.stack(polynomials[2:], axis=1).reshape(-1, len(roots))
+    effects = curves @ residuals
+    # Rounded, so that a column comes before a fitted value that is only a multiple of it.
+    best = int(np.abs(effects).round(9).argmax())
+    left = residuals - effects[best] * curves[best]
+    # The larger of the usual variance and White's HC3, so that uneven noise cannot feign a curve.
+    leverages = curves[best] ** 2
+    white = leverages @ _ratio(left, 1 - leverages) ** 2
+    needed = max(left @ left / (freedom - 1), white) * _critical(freedom - 1, len(curves)) ** 2
+    return best // 2 if effects[best] ** 2 > max(needed, CURVED * residuals @ residuals) else None
 
 
 def _row_names(design: DesignMatrix, rows: Ints) -> tuple[str, str | Names]:
     """'row 10', 'lines 4, 12' or "row 'Mazda'"."""
     labels = design.row_labels[rows]
-    word = f"{labels.name if labels.name in (LINE, DATA_ROW) else 'row'}{'s' * (len(rows) > 1)} "
+    word = str(labels.name) if labels.name in (LINE, DATA_ROW) else "row"
+    word += "s " if len(rows) > 1 else " "
     if labels.dtype.kind in "iu":
         return word, listed(labels.tolist(), MOST_NAMED, str)
-    return word, names(labels.tolist(), MOST_NAMED)
+    return word, names(labels, MOST_NAMED)
 
 
 def _about(ratio: float) -> str:
     return significant(ratio, 2) if ratio < 1000 else "over 1,000"
 
 
-def _critical(freedom: int | Ints, tries: int) -> Floats:
-    """The size that so many t statistics all stay below, but for `FALSE_ALARMS`."""
-    return np.asarray(-stdtrit(freedom, FALSE_ALARMS / (2 * tries)))
+def _critical(freedom: float | Ints, tries: int) -> Any:
+    """Bonferroni's critical value: so many t statistics stay below it, but for `FALSE_ALARMS`."""
+    return -stdtrit(freedom, FALSE_ALARMS / (2 * tries))
 
 
-def _blocks(X: Floats) -> Iterator[Floats]:
-    width = max(BLOCK_CELLS // len(X), 1)
-    return (X[:, start : start + width] for start in range(0, X.shape[1], width))
+def _largest(values: Floats, count: int) -> Ints:
+    """The places of so many of the largest values, in falling order."""
+    places = np.argpartition(-values, min(count, len(values) - 1))[:count]
+    return places[np.argsort(-values[places], kind="stable")]
 
 
-def _ratio(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
+def _unit(rows: Floats) -> Floats:
+    """Each row at length 1, or 0 if it is only rounding error."""
+    squares = np.vecdot(rows, rows)[..., None]
+    return rows * _ratio(squares > NEGLIGIBLE, np.sqrt(squares))
+
+
+def _ratio(top: Any, bottom: Any) -> Floats:
     """0 where there is nothing to divide by."""
-    return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0))
+    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)

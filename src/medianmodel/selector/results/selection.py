@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from medianmodel.selector.design.design import DesignMatrix
+from medianmodel.selector.design.matrix import DesignMatrix
 from medianmodel.selector.results import remarks, summary
 from medianmodel.selector.results.diagnostics import row_notes
 from medianmodel.selector.results.fitted_model import weighed_model

@@ -1,10 +1,12 @@
-"""What cells mean: numbers in their usual spellings, gaps, truth values or words."""
+"""Parses cells of text: numbers in their usual spellings, gaps, truth values, codes or words."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +26,7 @@ ERRORS = frozenset({"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!",
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 MARKS = (".", ",")
 PLAIN = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|(?a:inf|infinity|nan))", re.I)
+ZERO_PADDED = re.compile("0[0-9]+")
 DECORATED = re.compile(
     r"'?(?P<bracket>\()?(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<late>-?)(?P<digits>[\d.,' ]*\d\.?)"
     r"(?P<power>[eE][-+]?\d{1,4})? ?(?P<after>[$€£¥%]?)(?(bracket)\))"
@@ -79,6 +82,11 @@ def is_word(text: str) -> bool:
     return text not in NUMBER_GAPS and text not in ERRORS and not read_number(text).values
 
 
+def has_leading_zeros(numerals: Collection[str]) -> bool:
+    """Whether these are whole numbers of which some start with a zero, as codes such as 01 do."""
+    return all(map(str.isdigit, numerals)) and any(map(ZERO_PADDED.fullmatch, numerals))
+
+
 def proven_marks(numbers: Iterable[Number]) -> set[str]:
     """The decimal marks that these numbers prove to be in use, as 0,5 does and 1,500 does not."""
     return {mark for number in numbers if len(number.values) == 1 for mark in number.values}
@@ -102,27 +110,48 @@ class DecimalMarks:
         return values
 
 
+def with_float_block(
+    frame: pd.DataFrame,
+    convert: Callable[["pd.Series[Any]"], Any],
+    also: Collection[str] = (),
+    finite: bool = False,
+) -> pd.DataFrame:
+    """The frame with its number columns as floats, and the others, and those in `also`, converted.
+
+    The floats are one block. pandas may store each column apart, which makes wide tables slow.
+    If they must be `finite`, an infinite one becomes NaN.
+    """
+    labels = frame.columns.tolist()
+    is_number = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
+    is_number &= [label not in also for label in labels]
+    numbers = frame if is_number.all() else frame.loc[:, is_number]
+    block = numbers.to_numpy(dtype=float, na_value=np.nan)
+    if finite and np.isinf(block).any():
+        block = np.where(np.isinf(block), np.nan, block)
+    table = pd.DataFrame(block, frame.index, numbers.columns, copy=False)
+    if others := {label: convert(frame[label]) for label in compress(labels, ~is_number)}:
+        return pd.concat([table, pd.DataFrame(others, frame.index)], axis=1)[frame.columns]
+    return table
+
+
 def converted(body: pd.DataFrame, marks: DecimalMarks) -> pd.DataFrame:
     """The table with its cells as values, and all its numbers as floats."""
-    plain = np.array([dtype.kind in "iuf" for dtype in body.dtypes])
-    numbers = pd.DataFrame(body.loc[:, plain].to_numpy(float), body.index, body.columns[plain])
-    mixed = {name: body[name] for name in body.columns[~plain]}
-    first_cells = (cell for column in mixed.values() for cell in column.iloc[:HEAD_LINES])
+    first_cells = body.select_dtypes(exclude="number").iloc[:HEAD_LINES].to_numpy().flat
     typed = (read_number(tidy(cell)) for cell in first_cells if isinstance(cell, str))
     marks = replace(marks, proven=marks.proven | proven_marks(typed))
-    others = {name: _column(column, marks) for name, column in mixed.items()}
-    return pd.concat([numbers, pd.DataFrame(others, body.index)], axis=1)[body.columns]
+    return with_float_block(body, partial(_column, marks=marks))
 
 
 def _column(column: "pd.Series[Any]", marks: DecimalMarks) -> "pd.Series[Any]":
     """Words among numbers are kept, since the column may not be needed."""
     codes, cells = pd.factorize(column)
     texts = [tidy(cell) for cell in cells]
-    numbers = [_number(cell, text) for cell, text in zip(cells.tolist(), texts, strict=True)]
+    numbers = list(map(_number, cells.tolist(), texts))
     rows = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
     is_number = np.array([bool(number.values) for number in numbers], dtype=bool)
     is_word = ~is_number & ~pd.Index(texts, dtype=object).isin(NUMBER_GAPS | ERRORS)
-    if is_number.any() and rows[is_number].sum() >= rows[is_word].sum():
+    is_numeric = is_number.any() and rows[is_number].sum() >= rows[is_word].sum()
+    if is_numeric and not has_leading_zeros(list(compress(texts, is_number))):
         values = _as_numbers(column, codes, texts, numbers, marks)
     elif {text.lower() for text in texts if text not in GAPS} <= {"true", "false"}:
         values = [np.nan if text in GAPS else text.lower() == "true" for text in texts]
@@ -158,16 +187,15 @@ def _as_numbers(
             place = (
                 f"line {column.index[codes == code][0]}: {quoted(text)} in {quoted(column.name)}"
             )
-            raise InputError(f"{place} {_undecided(options, marks.chosen)}")
+            if not options:
+                raise InputError(
+                    f"{place} does not have the decimal mark {marks.chosen!r}: correct it, or "
+                    "change decimal"
+                )
+            raise InputError(
+                f"{place} could be {min(options):.12g} or {max(options):.12g}: set the option "
+                "decimal to ',' or '.' (in Python, that is an option of read_table)"
+            )
         value = options.pop()
         values.append(value if value == 0 or number.unit == usual_unit else text)
     return values
-
-
-def _undecided(options: set[float], decimal: str | None) -> str:
-    if not options:
-        return f"does not have the decimal mark {decimal!r}: correct it, or change decimal"
-    return (
-        f"could be {min(options):.12g} or {max(options):.12g}: "
-        "set the option decimal to ',' or '.' (in Python, that is an option of read_table)"
-    )

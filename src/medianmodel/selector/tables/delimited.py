@@ -1,13 +1,13 @@
-"""The cells of a CSV or TSV file."""
+"""Splits a CSV or TSV file into cells, after finding its encoding and its delimiter."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
-import numpy as np
 import pandas as pd
 
 from medianmodel.checks import InputError
@@ -16,10 +16,12 @@ from medianmodel.selector.tables.cells import (
     GAPS,
     HEAD_COLUMNS,
     HEAD_LINES,
+    ZERO_PADDED,
     DecimalMarks,
     proven_marks,
     read_number,
     tidy,
+    with_float_block,
 )
 from medianmodel.selector.tables.layout import Head
 from medianmodel.selector.tables.limits import require_size
@@ -101,13 +103,14 @@ class Delimited:
         stream = io.BytesIO(self.data)
         first = next(line for line, _ in self._records() if line > header)
         start = sum(map(len, islice(stream, first - 1)))
+        parse = partial(self._parse, start, mark, self._zero_padded(start, first))
         try:
-            body = self._parse(start, max(map(len, self.head.values())), mark)
+            body = parse(max(map(len, self.head.values())))
         except pd.errors.ParserError:
             # A later line is wider than the first ones, or a quote is never closed.
             widths = {line: len(row) for line, row in self._checked_records(first)}
             try:
-                body = self._parse(start, max(widths.values()), mark)
+                body = parse(max(widths.values()))
             except pd.errors.ParserError as error:
                 raise InputError(f"line {max(widths)} opens a quote: close or remove it") from error
         if len(body) == self.lines - first + 1:
@@ -115,6 +118,15 @@ class Delimited:
         else:
             body.index = pd.Index([line for line, _ in self._checked_records(first)])
         return body.drop(index=self._blank_lines(body))
+
+    def _zero_padded(self, start: int, first: int) -> set[int]:
+        """The columns that have a cell such as 01, from line `first`, which is at byte `start`."""
+        # Splitting every line is slow, and a search of the bytes shows that most files need none.
+        edges = rb'\s"' + re.escape(self.delimiter.encode())
+        if not re.compile(rb"0(?<![^%b]0)\d+(?![^%b])" % (edges, edges)).search(self.data, start):
+            return set()
+        rows = (row for line, row in self._records() if line >= first)
+        return {j for row in rows for j, cell in enumerate(row) if ZERO_PADDED.match(cell)}
 
     def _blank_lines(self, body: pd.DataFrame) -> list[int]:
         """A row of NAs is a row of data with gaps. A row of bare delimiters is not."""
@@ -133,7 +145,7 @@ class Delimited:
                     raise InputError(f"line {line} opens a quote: close or remove it")
                 yield line, row
 
-    def _parse(self, start: int, width: int, mark: str | None) -> pd.DataFrame:
+    def _parse(self, start: int, mark: str | None, as_text: set[int], width: int) -> pd.DataFrame:
         require_size("it", self.lines - 1, width)
         # A first line of full width tells pandas how many columns there are.
         names = self.delimiter.join(f'"{j}"' for j in range(width)).encode()
@@ -141,6 +153,7 @@ class Delimited:
             io.BytesIO(b"".join([names, b"\n", memoryview(self.data)[start:]])),
             sep=self.delimiter,
             decimal=mark or "\x01",  # no file has this one, so that 1.234 stays text
+            dtype=dict.fromkeys(as_text, object),
             keep_default_na=False,
             na_values=list(GAPS),
             skipinitialspace=True,
@@ -149,12 +162,7 @@ class Delimited:
             **EXACT_FLOATS,
         )
         body.columns = pd.RangeIndex(width)
-        # pandas stores each column apart, and every later step would pay for each in turn.
-        plain = np.array([dtype.kind in "iuf" for dtype in body.dtypes])
-        if plain.all():
-            return pd.DataFrame(body.to_numpy(float), copy=False)
-        numbers = pd.DataFrame(body.loc[:, plain].to_numpy(float), columns=body.columns[plain])
-        return pd.concat([numbers, body.loc[:, ~plain]], axis=1)[body.columns]
+        return with_float_block(body, pd.Series)
 
 
 def _decoded(raw: bytes, encoding: str | None) -> str | None:

@@ -167,12 +167,12 @@ def _counts_rows(column: "pd.Series[Any]") -> bool:
 
 def refuse_summaries(table: pd.DataFrame) -> None:
     """Refuse a row that sums up the others, or that repeats the header."""
-    for name in table.columns[[dtype.kind == "O" for dtype in table.dtypes]]:
+    for name in table.select_dtypes(exclude="number"):
         _refuse_labelled_summary(table, name)
     _refuse_unlabelled_total(table)
 
 
-def _refuse_labelled_summary(table: pd.DataFrame, name: str) -> None:
+def _refuse_labelled_summary(table: pd.DataFrame, name: Any) -> None:
     column = table[name]
     last_cells = set(column.iloc[-3:])
     for text, count in column.value_counts().items():

@@ -1,6 +1,7 @@
 """The sizes of table accepted. A design of `MAX_CELLS` numbers takes 800 MB."""
 
 from medianmodel.checks import InputError
+from medianmodel.phrases import counted
 
 # With fewer, the noise's posterior variance is infinite.
 MIN_ROWS = 4
@@ -17,13 +18,14 @@ MAX_RANK = 2_500
 
 def require_size(what: str, rows: int, columns: int, advice: str = "use a part of it") -> None:
     """Refuse a table beyond the limits, before any memory is set aside for it."""
-    for count, limit, unit in [
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ]:
-        if count > limit:
-            raise InputError(f"{what} has {count:,} {unit} and the limit is {limit:,}: {advice}")
+    most_columns = min(MAX_COLUMNS, MAX_CELLS // max(rows, 1))
+    if rows > MAX_ROWS:
+        raise InputError(f"{what} has {rows:,} rows and the limit is {MAX_ROWS:,}: {advice}")
+    if columns > most_columns:
+        raise InputError(
+            f"{what} has {columns:,} columns, and with {counted(rows, 'row')} the limit is "
+            f"{most_columns:,}: {advice}"
+        )
 
 
 def require_bytes(what: str, size: int, limit: int) -> None:

@@ -52,7 +52,8 @@ def read_table(
     index becomes a column. A Stata column becomes a category if all its values have labels.
 
     Returns:
-        The table. From text or a workbook, all its numbers are floats.
+        The table. From text or a workbook, all its numbers are floats. A column of whole numbers
+        with leading zeros, such as 01, 02 and 10, holds codes, and stays text.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -63,13 +64,12 @@ def read_table(
     0  1.5   0.1
     1  2.5   0.2
     """
-    table = read_labelled(path, sheet=sheet, decimal=decimal, header=header, encoding=encoding)
+    table = read_labelled(path, sheet, decimal, header, encoding)
     return table if table.index.name is None else table.reset_index(drop=True)
 
 
 def read_labelled(
     path: str | os.PathLike[str],
-    *,
     sheet: str | int | None = None,
     decimal: str | None = None,
     header: int | None = None,
@@ -86,7 +86,7 @@ def read_labelled(
         raw, suffix = _contents(file)
         if suffix not in TYPED_READERS:
             table, told = _table(_open(raw, sheet, encoding), decimal, header)
-        elif all(option is None for option in (sheet, decimal, header, encoding)):
+        elif {sheet, decimal, header, encoding} == {None}:
             table, told = TYPED_READERS[suffix](raw)
         else:
             raise InputError("sheet, decimal, header and encoding do not apply to such a file")

@@ -1,6 +1,7 @@
-"""Stata and Parquet files, which store their columns' names and types."""
+"""Reads Stata and Parquet files, which store their columns' names and types."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,16 @@ from medianmodel.selector.tables.layout import DATA_ROW, as_row_names
 # For each labelled column, the number behind each label that occurs.
 ValueLabels = dict[str, dict[str, int]]
 VALUE_LABELS = "medianmodel value labels"
+# Before version 117, Stata's format had no tags. These are the bytes in the header, in a name and
+# in a column's format, from each version on.
+OLD_LAYOUTS = {
+    102: (40, 9, 7),
+    103: (42, 9, 7),
+    105: (60, 9, 12),
+    108: (109, 9, 12),
+    110: (109, 33, 12),
+    114: (109, 33, 49),
+}
 
 
 def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
@@ -26,8 +37,7 @@ def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
     with _explained("Stata's"), pd.read_stata(io.BytesIO(raw), iterator=True) as reader:
         table = _numbered(reader.read(convert_categoricals=False))
         label_sets = reader.value_labels()
-        # Columns can share a set of labels, and pandas tells which they use in no public way.
-        set_names = dict(zip(table.columns, reader._lbllist, strict=True))
+        set_names = dict(zip(table.columns, _label_set_names(raw, table.shape[1]), strict=True))
         described = reader.variable_labels()
     found: ValueLabels = {}
     for name, set_name in set_names.items():
@@ -46,6 +56,23 @@ def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
     if found:
         table.attrs[VALUE_LABELS] = found
     return table, told
+
+
+def _label_set_names(raw: bytes, columns: int) -> list[str]:
+    """The name of the set of value labels that each column uses. Columns can share a set.
+
+    pandas does not tell, so the names are read from the file's header, as Stata's `help dta`
+    describes it. They have a fixed width, and end at a zero byte.
+    """
+    if tagged := re.search(b"</formats><value_label_names>(.*?)</value_label_names>", raw, re.S):
+        width = len(tagged[1]) // columns
+        start = tagged.start(1)
+    else:
+        header, width, formats = OLD_LAYOUTS[max(v for v in OLD_LAYOUTS if v <= raw[0])]
+        # Before them come each column's type (1 byte), name, sort order (2 bytes) and format.
+        start = header + columns * (3 + width + formats) + 2
+    fields = np.frombuffer(raw, f"S{width}", columns, start)
+    return [name.split(b"\0")[0].decode("utf-8" if width > 33 else "latin-1") for name in fields]
 
 
 def value_labels(table: object) -> ValueLabels:

@@ -1,14 +1,15 @@
-"""Counts the allowed models, and sums their prior, without listing them.
+"""Counts the allowed models, and sums their prior, by generating functions.
 
-The sum over models of each size is a polynomial in the size. Predictors that heredity does not
-link multiply their polynomials. Linked ones are split by whether the most needed is in. The parts
-that result are often alike but for their names, and are then summed once.
+The sums over the models of each size are the coefficients of a polynomial. Predictors that heredity
+does not link multiply their polynomials. Linked ones are split by whether the most needed is in.
+The parts that result are often alike but for their names, and are then summed once.
 """
 
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -160,11 +161,13 @@ class Counting:
 
 
 def prior_probabilities(space: ModelSpace, events: Sequence[Event]) -> Floats | None:
-    """The prior probability of each event, or None if counting is too much work."""
+    """The prior probability of each event, or None if counting is too much work.
+
+    An event is about one predictor: it may name that one, all that it needs, and all that need it.
+    """
     counting = Counting(space, weighted=True)
     log_priors = space.by_size[: space.max_size + 1]
     priors = [Decimal(log_prior).exp() for log_prior in log_priors - log_priors.max()]
-    linked = {*space.needs.tolist(), *space.needy.tolist()}
 
     def mass(event: Event) -> Decimal:
         held = set(space.with_needs(event.holds))
@@ -172,13 +175,8 @@ def prior_probabilities(space: ModelSpace, events: Sequence[Event]) -> Floats | 
         sums = counting.sums(offered, held)
         return Decimal(sum(total * priors[size] for (size, _), total in sums.items()))
 
-    def kind(predictor: int) -> Any:
-        """Predictors of one kind are interchangeable."""
-        return predictor if predictor in linked else (log_odds[predictor], costs[predictor])
-
-    log_odds = space.log_odds.tolist()
-    costs = space.costs.tolist()
-    kinds = [(tuple(map(kind, holds)), tuple(map(kind, lacks))) for holds, lacks in events]
+    orbit = _orbits(space).__getitem__
+    kinds = [tuple(tuple(sorted(map(orbit, side))) for side in event) for event in events]
     total = mass(Event())
     known = {}
     for alike, event in dict(zip(kinds, events, strict=True)).items():
@@ -186,6 +184,35 @@ def prior_probabilities(space: ModelSpace, events: Sequence[Event]) -> Floats | 
         if not counting.exact:
             return None
     return np.array([known[alike] for alike in kinds])
+
+
+def _orbits(space: ModelSpace) -> list[Any]:
+    """A label for each predictor, shared by those that a symmetry of the prior exchanges.
+
+    Predictors that heredity does not link are exchangeable if they have the same odds and cost.
+    Among the others we try swapping neighbours that need nothing, with the terms built on them.
+    All the interactions of `y ~ .^2` are then found to be alike, and one is counted for them all.
+    """
+    labels: list[Any] = list(zip(space.log_odds.tolist(), space.costs.tolist(), strict=True))
+    linked = {*space.needs.tolist(), *space.needy.tolist()}
+    needs = {j: space.needs_of(j) for j in space.needs_first().tolist() if j in linked}
+
+    def described(swap: dict[int, int]) -> dict[Any, int]:
+        """Each linked predictor, by its odds, its cost and what it is built on."""
+        found: dict[int, Any] = {}
+        for j, needed in needs.items():
+            found[j] = labels[j], frozenset(map(found.get, needed)) or swap.get(j, j)
+        return dict(zip(found.values(), found, strict=True))
+
+    plain = described({})
+    earlier = np.arange(space.p)  # an earlier predictor that is like each, if there is one
+    for a, b in pairwise(j for j in needs if not needs[j]):
+        swapped = described({a: b, b: a})
+        if len(plain) == len(linked) and swapped.keys() == plain.keys():
+            np.minimum.at(earlier, list(plain.values()), list(map(swapped.get, plain)))
+    for j in sorted(linked):
+        labels[j] = labels[earlier[j]] if earlier[j] < j else (j,)
+    return labels
 
 
 def log_counts_by_size(space: ModelSpace) -> Floats:
@@ -199,7 +226,7 @@ def log_counts_by_size(space: ModelSpace) -> Floats:
 
 
 def _estimated_log_counts(space: ModelSpace) -> Floats:
-    """Grow many models a predictor at a time, keeping them a uniform sample of each size.
+    """Sequential Monte Carlo: grow many models, keeping them a uniform sample of each size.
 
     A model with a ways to grow, whose child has b ways to shrink, stands for a/b models of the next
     size. The seed is fixed, so the estimate depends on the problem alone.

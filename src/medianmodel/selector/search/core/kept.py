@@ -1,7 +1,7 @@
-"""Takes the columns that are in every model out of the problem, once.
+"""The regression on the kept columns, which are in every model, by a QR decomposition.
 
-They have a flat prior, as the intercept has, so what is left of the free columns and the response
-is all that a search needs. Anything linear in the coefficients, such as the intercept, a kept
+They have a flat prior, as the intercept has, so a search needs only the residuals of the free
+columns and of the response. Anything linear in the coefficients, such as the intercept, a kept
 coefficient or a prediction, is *carried* along: it equals its value in the smallest model, less a
 fixed multiple of each free coefficient.
 """
@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from medianmodel.arrays import Floats, Ints
 
-_CLEAR = 1000
-"""If every column is this many tolerances from those before it, no other order need be tried."""
+_CLEAR = 1e-4
+"""A singular value above this is far from every tolerance for dependence."""
 
 
 class Span(NamedTuple):
@@ -29,19 +29,24 @@ class Span(NamedTuple):
     """(rank, rank): turns coordinates in the basis into those coefficients."""
 
 
-def span_of(columns: Floats, tolerances: Floats) -> Span:
-    """Each row of `columns` is dependent if others reproduce it to within its tolerance."""
+def is_well_conditioned(columns: Floats) -> bool:
+    """Whether the rows of the array, of length at most 1, are far from linearly dependent."""
+    products = columns @ columns.T
+    products.flat[:: len(columns) + 1] -= _CLEAR**2
+    return not len(columns) or dpotrf(products, overwrite_a=True)[1] == 0
+
+
+def span_of(columns: Floats, tolerance: float) -> Span:
+    """Each row of `columns` is dependent if others reproduce it to within the tolerance."""
     if not len(columns):
         return Span(np.empty(0, np.int64), columns.T, np.empty((0, 0)))
-    scaled = (columns / tolerances[:, None]).T
-    order = np.arange(len(columns))
-    basis, triangle = qr(scaled, mode="economic", check_finite=False)
-    if len(triangle) < len(columns) or np.abs(triangle.diagonal()).min() < _CLEAR:
-        basis, triangle, order = qr(scaled, mode="economic", pivoting=True, check_finite=False)
-    rank = int((np.abs(triangle.diagonal()) > 1).sum())
-    independent = order[:rank].astype(np.int64)
+    # Pivoting reveals the rank, but is slow.
+    pivoting = not is_well_conditioned(columns)
+    basis, triangle, *pivots = qr(columns.T, mode="economic", pivoting=pivoting, check_finite=False)
+    rank = int((np.abs(triangle.diagonal()) > tolerance).sum())
+    independent = pivots[0][:rank].astype(np.int64) if pivoting else np.arange(rank)
     inverse = dtrtri(triangle[:rank, :rank])[0] if rank else np.empty((0, 0))
-    return Span(independent, basis[:, :rank], inverse / tolerances[independent, None])
+    return Span(independent, basis[:, :rank], inverse)
 
 
 class Carried(NamedTuple):

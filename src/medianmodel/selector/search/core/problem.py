@@ -108,7 +108,7 @@ class Problem(NamedTuple):
         """The span of these `vast` predictors' columns."""
         if vast not in self.spans:
             columns = self.columns[self.columns_of(vast)]
-            self.spans[vast] = span_of(columns, np.full(len(columns), _SETTLED))
+            self.spans[vast] = span_of(columns, _SETTLED)
         return self.spans[vast]
 
     def restricted_to(self, predictors: Sequence[int] | Ints) -> "Problem":
