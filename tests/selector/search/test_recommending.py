@@ -10,6 +10,12 @@ from brute import blocks
 from numpy.testing import assert_allclose
 
 import medianmodel as mm
+from medianmodel.selector.options import Options
+from medianmodel.selector.preparing import prepare
+from medianmodel.selector.search.core.parallel import Workers
+from medianmodel.selector.search.exact.planning import plan_enumeration
+from medianmodel.selector.search.exact_posterior import by_enumeration
+from medianmodel.selector.search.recommending import recommend
 
 
 def by_the_rule(fit, data, risk, probability, log_factor, spread, weights=None):
@@ -89,6 +95,19 @@ def test_a_duplicated_column_never_appears_twice(name, method):
 def test_a_pair_that_matters_only_as_a_contrast_stays_together():
     data = brute.table(100, 4, [5, -5], rho=0.97)
     assert {"x1", "x2"} <= set(mm.select(data, "y").recommended.variables)
+
+
+def test_a_near_copy_stays_if_the_model_would_predict_worse_without_it():
+    fit = mm.select(brute.table(100, 2, [1, 0.1], rho=0.95), "y", model_prior="bernoulli(0.999)")
+    assert fit.model(["x1"]).log_bayes_factor > fit.median.log_bayes_factor
+    assert fit.recommended.variables == ("x1", "x2")
+
+
+def test_a_copy_goes_even_if_no_probable_model_is_within_the_spread():
+    problem = prepare(mm.load("hald").eval("copy = x1"), "y", Options()).problem
+    found = by_enumeration(problem, plan_enumeration(problem), Workers())
+    rule = recommend(found._replace(spread=0.0, best=[found.median]))
+    assert not rule.median_passes and rule.removed == {4: 0}
 
 
 def test_a_near_copy_that_an_interaction_needs_stays():

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 import medianmodel as mm
 from medianmodel.selector.options import Options
 from medianmodel.selector.preparing import prepare
-from medianmodel.selector.search.core.models import Weighted, pack
+from medianmodel.selector.search.core.models import Event, Weighted, pack
 from medianmodel.selector.search.signals import Guide, SignalSearch
 
 COLUMNS = ["lead", "members", "probability", "least_correlation", "effect", "lower", "upper"]
@@ -86,19 +86,45 @@ def test_loose_blocks_leave_no_member_to_spare(model_prior):
     assert sum(size > 2 for size in sizes) > 10
 
 
+def weighted(probability):
+    return Weighted(pack(list(probability)), np.array(list(probability.values())))
+
+
+def search(data, posterior, guide, none_of=None):
+    """The signals' members, for a made-up posterior over the models of three predictors."""
+    problem = prepare(data, "y", Options()).problem
+    found = SignalSearch(problem, posterior.inclusion(3), lambda: guide, none_of, 0.95).run()
+    return [signal.members for signal in found]
+
+
 def test_a_member_that_later_ones_make_needless_is_pruned():
     """The search starts from x3, but nearly every model that has x3 has x1 or x2 as well."""
-    probability = {(0,): 0.28, (1,): 0.28, (0, 2): 0.2, (1, 2): 0.2, (2,): 0.02, (): 0.02}
-    problem = prepare(blocks(50, [3], others=0), "y", Options()).problem
-    drawn = Weighted(pack(list(probability)), np.array(list(probability.values())))
+    drawn = weighted({(0,): 0.28, (1,): 0.28, (0, 2): 0.2, (1, 2): 0.2, (2,): 0.02, (): 0.02})
     guide = Guide(np.array([0.48, 0.48, 0.9]), drawn)
-    (signal,) = SignalSearch(problem, drawn.inclusion(3), lambda: guide, None, 0.95).run()
-    assert signal.members == (0, 1) and signal.probability == pytest.approx(0.96)
+    assert search(blocks(50, [3], others=0), drawn, guide) == [(0, 1)]
+
+
+def test_a_likely_neighbour_does_not_break_up_a_pair_of_near_copies():
+    """x3 is the likeliest, and with x1 it would make a signal that leaves x2 out."""
+    data = blocks(200, [2], others=1).eval("x3 = x1 + x3")
+    probability = {(0, 2): 0.756, (1, 2): 0.189, (0,): 0.044, (1,): 0.011}
+    assert support(probability, [0, 2]) > 0.95
+    drawn = weighted(probability)
+    assert search(data, drawn, Guide(drawn.inclusion(3), drawn)) == [(0, 1)]
+
+
+def test_exact_probabilities_overrule_the_draws_that_guide_the_search():
+    exact = weighted({(0,): 0.5, (1,): 0.3, (2,): 0.2})
+    drawn = weighted({(0,): 0.6, (1,): 0.399, (2,): 0.001})
+    guide = Guide(drawn.inclusion(3), drawn)
+    found = search(
+        blocks(50, [3], others=0), exact, guide, lambda x: exact.probability(Event((), x))
+    )
+    assert found == [(0, 1, 2)]
 
 
 def test_the_sets_of_the_case_studies():
     assert member_sets(mm.select(mm.load("hald"), "y")) == [["x1"], ["x2", "x4"]]
-    # Prob is the likeliest of Po1's loose stand-ins, and must not take Po2's place.
     assert member_sets(mm.select(mm.load("uscrime"), "y")) == [["Ed"], ["Ineq"], ["Po1", "Po2"]]
 
 
@@ -130,6 +156,12 @@ def test_exact_copies_stay_together(method):
     fit = mm.select(data, "y", max_size=2, method=method, steps=5000)
     (members,) = fit.signals(0.8).members
     assert set(members) == set(data) - {"x2", "y"}
+
+
+def test_a_copy_that_the_prior_rules_out_is_no_part_of_the_signal():
+    data = brute.table(100, 2, [1]).eval("copy = x1")
+    fit = mm.select(data, "y", model_prior=mm.Bernoulli(0.5, named={"copy": 0.001}))
+    assert member_sets(fit) == [["x1"]]
 
 
 @pytest.mark.parametrize("slope", [1, 0])

@@ -46,7 +46,7 @@ MODELS = ("recommended", "median", "highest", "optimal")
 SIGNAL_COLUMNS = {"lead": str, "members": object} | dict.fromkeys(
     ["probability", "least_correlation", "effect", "lower", "upper"], float
 )
-"""With their types. They are the first fields of a `Finding`."""
+"""The fields of a `Finding` that `signals` gives, with their types."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,8 +133,11 @@ class Choice:
         else:
             signals = posterior.signals(self._found, level, self._workers)
             findings = make_findings(self._named, self._found, signals, self._recommendation)
-        rows = [finding[: len(SIGNAL_COLUMNS)] for finding in findings.signals]
-        return pd.DataFrame(rows, columns=list(SIGNAL_COLUMNS)).astype(SIGNAL_COLUMNS)
+        columns = {
+            name: pd.Series([getattr(finding, name) for finding in findings.signals], dtype=kind)
+            for name, kind in SIGNAL_COLUMNS.items()
+        }
+        return pd.DataFrame(columns)
 
     @cached_property
     @single_blas_thread

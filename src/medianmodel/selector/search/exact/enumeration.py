@@ -48,7 +48,8 @@ def sum_models(
     """The posterior's sums, and its most probable models."""
     totals = make_totals(problem, len(events))
     best: Ranked = []
-    for part, leaders in _over_pieces(problem, plan, _sum_piece, "Enumerating", workers, events):
+    work = partial(_sum_piece, LEADERS)
+    for part, leaders in _over_pieces(problem, plan, work, "Enumerating", workers, events):
         totals.add(part)
         best = sorted(best + leaders, reverse=True)[:LEADERS]
     log_mass = totals.log_mass
@@ -86,7 +87,8 @@ def sum_events(
     plan = plan_enumeration(part, Event(tuple(held)).renumbered(present).holds)
     watched = [event.renumbered(present) for event in events]
     totals = make_totals(part, len(events))
-    for sums, _ in _over_pieces(part, plan, _sum_piece, "Enumerating", workers, watched, len(held)):
+    work = partial(_sum_piece, 1)  # the one best model sets the scale of the sums
+    for sums, _ in _over_pieces(part, plan, work, "Enumerating", workers, watched, len(held)):
         totals.add(sums)
     probabilities = totals.events * np.exp(totals.peak[0] - log_mass)
     # Weights far below the best are taken as 0, so a rare event gets a pass of its own.
@@ -172,9 +174,9 @@ def _count(counting: Counting, piece: Piece) -> int:
     return counting.count(range(piece.start, p), room, piece.prefix) - later
 
 
-def _sum_piece(problem: Problem, setup: Setup, piece: Piece) -> tuple[Totals, Ranked]:
+def _sum_piece(best: int, problem: Problem, setup: Setup, piece: Piece) -> tuple[Totals, Ranked]:
     totals = make_totals(problem, len(setup.watched.starts) - 1)
-    leaders = make_leaders(LEADERS, problem.space.max_size)
+    leaders = make_leaders(best, problem.space.max_size)
     walk.walk(problem, setup, piece, goals.SUM, totals, leaders, goals.no_drawing())
     return totals, leaders.found()
 
