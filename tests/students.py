@@ -3,8 +3,10 @@
 import copy
 import csv
 import html
+import os
 import re
 import shutil
+import time
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -29,7 +31,30 @@ def has_sandbox():
 
 def stored(release, folder):
     """Unpack the course that a release made."""
-    shutil.unpack_archive(Path(__file__).parent / "classroom" / f"course-{release}.zip", folder)
+    (archive,) = (Path(__file__).parent / "classroom").glob(f"course-{release}.*")
+    shutil.unpack_archive(archive, folder)
+    return folder
+
+
+def made_once(tmp_path_factory, name, make):
+    """A folder that `make` writes for the first test to ask, in whichever process of xdist's."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    folder = shared / name / "course"
+    try:
+        folder.parent.mkdir()
+    except FileExistsError:
+        while not (outcome := list(folder.parent.glob("outcome-*"))):
+            time.sleep(0.1)
+        assert outcome[0].name == "outcome-made", f"an earlier test could not make {name}"
+        return folder
+    outcome = "failed"
+    try:
+        make(folder)
+        outcome = "made"
+    finally:
+        (folder.parent / f"outcome-{outcome}").touch()
     return folder
 
 
@@ -136,8 +161,8 @@ def hand_in(course, files, *options, name=FIRST):
     )
 
 
-def mark(course, typed, *options):
-    return command("mark", FIRST, "--course", course, *options, typed=typed)
+def mark(course, typed, *options, name=FIRST):
+    return command("mark", name, "--course", course, *options, typed=typed)
 
 
 def grades(course, name=FIRST):
@@ -151,8 +176,8 @@ def scores(course, name=FIRST):
     return {student: row["score"] for student, row in grades(course, name).items()}
 
 
-def feedback(course, student):
-    page = course / "feedback" / student / FIRST / f"{FIRST}.html"
+def feedback(course, student, name=FIRST):
+    page = course / "feedback" / student / name / f"{name}.html"
     return html.unescape(page.read_text(encoding="utf-8"))
 
 

@@ -1,25 +1,32 @@
 """Downloads reach the right students, and nothing else. No notebook is run here."""
 
+import re
 import zipfile
+from contextlib import nullcontext
 
 import pytest
-from students import FIRST, answered, as_bytes, contents, read, zipped
+from students import FIRST, NAMES, answered, as_bytes, contents, read, zipped
 
 from medianmodel.checks import InputError
 from medianmodel.classroom import download
 from medianmodel.classroom.assignment import Assignment
 from medianmodel.classroom.cells import UngradableError, named
-from medianmodel.classroom.collection import choose, collect, submission, unclaimed
+from medianmodel.classroom.collection import choose, collect, how_to_choose, submission, unclaimed
 from medianmodel.classroom.download import identify
 
 
 @pytest.fixture
-def assignment(fresh):
-    return Assignment(fresh, FIRST)
+def assignment(tiny):
+    return Assignment(tiny, FIRST)
+
+
+@pytest.fixture
+def other_work(course):
+    return read(course, "release", NAMES[3])
 
 
 def hand_in(assignment, files):
-    collect(assignment, zipped(assignment.course.parent / "download.zip", files))
+    return collect(assignment, zipped(assignment.course.parent / "download.zip", files))
 
 
 def saying(course, words):
@@ -67,72 +74,120 @@ def test_a_lone_folder_with_one_notebook_is_its_students(name):
     assert file.owner.name == "ada"
 
 
-def test_a_nameless_notebook_is_kept_until_it_comes_with_a_name(assignment, course):
-    hand_in(assignment, {"1-geometry (1).ipynb": answered(course)})
+def test_a_nameless_notebook_is_kept_until_it_comes_with_a_name(assignment, tiny):
+    hand_in(assignment, {"1-geometry (1).ipynb": answered(tiny)})
     assert (assignment.students(), unclaimed(assignment)) == ([], ["1-geometry (1).ipynb"])
-    hand_in(assignment, {"ada.ipynb": answered(course)})
+    hand_in(assignment, {"ada.ipynb": answered(tiny)})
     assert (assignment.students(), unclaimed(assignment)) == (["ada"], [])
 
 
-def test_namesakes_stay_apart_across_downloads(assignment, course):
-    hand_in(assignment, {"liwei_1_10_a.ipynb": saying(course, "one")})
-    hand_in(assignment, {"liwei_2_20_a.ipynb": saying(course, "two")})
-    hand_in(assignment, {f"liwei_{n}_30_a.ipynb": saying(course, f"new {n}") for n in (1, 2)})
+def test_namesakes_stay_apart_across_downloads(assignment, tiny):
+    hand_in(assignment, {"liwei_1_10_a.ipynb": saying(tiny, "one")})
+    hand_in(assignment, {"liwei_2_20_a.ipynb": saying(tiny, "two")})
+    hand_in(assignment, {f"liwei_{n}_30_a.ipynb": saying(tiny, f"new {n}") for n in (1, 2)})
     found = {student: advice(assignment, student) for student in assignment.students()}
     assert found == {"liwei": "new 1", "liwei_2": "new 2"}
 
 
-def test_two_notebooks_wait_for_a_choice_which_then_holds(assignment, course):
-    files = {"ada/1-geometry.ipynb": saying(course, "one")}
-    files["ada/1-geometry (1).ipynb"] = saying(course, "two")
+def test_two_notebooks_wait_for_a_choice_which_then_holds(assignment, tiny):
+    files = {"ada/1-geometry.ipynb": saying(tiny, "one")}
+    files["ada/1-geometry (1).ipynb"] = saying(tiny, "two")
     hand_in(assignment, files)
-    with pytest.raises(UngradableError, match="2 different notebooks") as error:
+    with pytest.raises(UngradableError, match="2 different notebooks"):
         submission(assignment, "ada")
     path = f"originals/{FIRST}/ada/1-geometry (1).ipynb"
-    assert path in str(error.value)
+    assert f"--choose '{path}' or --choose " in how_to_choose(assignment, "ada")
     choose(assignment, assignment.course / path)
-    hand_in(assignment, files)
+    assert hand_in(assignment, files) == []
     assert advice(assignment, "ada") == "two"
     with pytest.raises(InputError, match="--choose"):
         choose(assignment, assignment.notebook("source"))
 
 
-def test_copies_blanks_and_other_notebooks_are_no_second_submission(assignment, course):
-    rerun = saying(course, "one")
-    rerun.metadata.language_info.version = "3"
+def test_copies_blanks_and_other_notebooks_are_no_second_submission(assignment, tiny, other_work):
+    rerun = saying(tiny, "one")
+    rerun.metadata.language_info = {"name": "python", "version": "3"}
     files = {
-        "ada/a.ipynb": saying(course, "one"),
+        "ada/a.ipynb": saying(tiny, "one"),
         "ada/b.ipynb": rerun,
-        "ada/1-geometry.ipynb": read(course, "release"),
-        "ada/c.ipynb": read(course, "release", "2-theorems"),
-        "ada/.ipynb_checkpoints/a-checkpoint.ipynb": saying(course, "two"),
+        "ada/1-geometry.ipynb": read(tiny, "release"),
+        "ada/c.ipynb": other_work,
+        "ada/.ipynb_checkpoints/a-checkpoint.ipynb": saying(tiny, "two"),
         "__MACOSX/ada/._a.ipynb": b"\0",
-        "bob/1-geometry.ipynb": saying(course, "three"),
+        "bob/1-geometry.ipynb": saying(tiny, "three"),
     }
     hand_in(assignment, files)
     assert advice(assignment, "ada") == "one"
 
 
-def test_a_new_notebook_replaces_the_old_and_both_are_kept(assignment, course):
-    versions = [as_bytes(saying(course, words)) for words in ("by hand", "one", "two")]
+def test_a_new_notebook_replaces_the_old_and_both_are_kept(assignment, tiny):
+    versions = [as_bytes(saying(tiny, words)) for words in ("by hand", "one", "two")]
     assignment.folder("submitted", "ada").mkdir(parents=True)
     assignment.notebook("submitted", "ada").write_bytes(versions[0])
-    for content in versions[1], versions[2], versions[1]:
-        hand_in(assignment, {"ada/1-geometry.ipynb": content})
+    for content in versions[1:]:
+        assert hand_in(assignment, {"ada/1-geometry.ipynb": content}) == []
+    (remark,) = hand_in(assignment, {"ada/1-geometry.ipynb": versions[1]})
     assert advice(assignment, "ada") == "two"
     assert set(contents(assignment.originals).values()) == set(versions)
+    offered = [(tiny / path).read_bytes() for path in re.findall(r"--choose (\S+)", remark)]
+    assert sorted(offered) == sorted(versions[:2])
 
 
-def test_files_unpacked_into_submitted_are_collected(assignment, course):
+def test_another_assignment_is_kept_and_named_and_displaces_nothing(assignment, tiny, other_work):
+    hand_in(assignment, {"ada_1_10_a.ipynb": saying(tiny, "one"), "ada_1_11_data.csv": b"right"})
+    before = contents(tiny / "submitted")
+    files = {"ada_1_20_a.ipynb": other_work, "ada_1_21_data.csv": b"wrong"}
+    for _ in range(2):
+        (remark,) = hand_in(assignment, files)
+    assert remark.startswith("ada: a later upload is another assignment")
+    assert assignment.records["ada"].collection_notes == [remark.removeprefix("ada: ")]
+    assert contents(tiny / "submitted") == before
+    assert as_bytes(other_work) in contents(assignment.originals).values()
+    assert how_to_choose(assignment, "ada") == ""
+
+
+def test_a_notebook_that_another_assignment_displaced_comes_back(assignment, tiny, other_work):
+    """Release 0.3.0 let that happen."""
+    files = {"ada/a.ipynb": saying(tiny, "one")}
+    hand_in(assignment, files)
+    assignment.notebook("submitted", "ada").write_bytes(as_bytes(other_work))
+    hand_in(assignment, files)
+    assert advice(assignment, "ada") == "one"
+
+
+@pytest.mark.parametrize(
+    ("uploads", "is_refused"),
+    [
+        ("other", False),
+        ("other other", True),
+        ("other other right", True),
+        ("other other right damaged", False),
+        ("pdf pdf", True),
+    ],
+)
+def test_a_download_is_refused_if_most_of_it_is_other_work(
+    assignment, tiny, other_work, uploads, is_refused
+):
+    kinds = {"other": other_work, "right": answered(tiny), "damaged": b"{", "pdf": b"%PDF"}
+    files = {
+        f"student{number}/a.{'pdf' if kind == 'pdf' else 'ipynb'}": kinds[kind]
+        for number, kind in enumerate(uploads.split())
+    }
+    with pytest.raises(InputError, match="another assign") if is_refused else nullcontext():
+        hand_in(assignment, files)
+    assert len(assignment.students()) == (0 if is_refused else len(files))
+
+
+def test_files_unpacked_into_submitted_are_collected(assignment, tiny):
     folder = assignment.course / "submitted" / "Ada Lovelace_4711_assignsubmission_file_"
     folder.mkdir(parents=True)
-    (folder / "1-geometry (1).ipynb").write_bytes(as_bytes(answered(course)))
+    (folder / "1-geometry (1).ipynb").write_bytes(as_bytes(answered(tiny)))
     collect(assignment, None)
     assert assignment.students() == ["Ada Lovelace"]
 
 
-def test_a_students_own_zip_is_opened(assignment, course, tmp_path):
-    inner = zipped(tmp_path / "inner.zip", {"hw/1-geometry.ipynb": saying(course, "one")})
+def test_a_students_own_zip_is_opened(assignment, tiny, tmp_path):
+    inner = zipped(tmp_path / "inner.zip", {"hw/1-geometry.ipynb": saying(tiny, "one")})
     hand_in(assignment, {"ada_1_2_hw.zip": inner.read_bytes()})
     assert advice(assignment, "ada") == "one"
 
@@ -149,27 +204,42 @@ def test_nothing_is_written_outside_the_students_own_folders(assignment, tmp_pat
     assert not (assignment.folder("submitted", "a") / "timestamp.txt").exists()
 
 
+def claiming(path, megabytes):
+    """A zip of one notebook that is said to be so large when unpacked. Returns it open."""
+    archive = zipfile.ZipFile(path, "w")
+    archive.writestr("ada/big.ipynb", b"{}")
+    archive.getinfo("ada/big.ipynb").file_size = megabytes * 10**6
+    return archive
+
+
 @pytest.mark.parametrize("nested", [False, True])
-def test_an_oversized_archive_is_refused_whole(assignment, tmp_path, monkeypatch, nested):
-    monkeypatch.setattr(download, "MOST_MEGABYTES", 1)
-    files = {"ada/big.ipynb": bytes(2 * 10**6)}
+def test_an_oversized_archive_is_refused_whole(assignment, tmp_path, nested):
+    path = tmp_path / "big.zip"
+    claiming(path, 501).close()
     if nested:
-        files = {"ada.zip": zipped(tmp_path / "inner.zip", files).read_bytes()}
+        path = zipped(tmp_path / "outer.zip", {"ada.zip": path.read_bytes(), "bob/a.ipynb": b"{}"})
     with pytest.raises(InputError, match=r"too large.*big\.ipynb"):
-        hand_in(assignment, files | {"bob/small.ipynb": b"{}"})
+        collect(assignment, path)
     assert not assignment.originals.exists()
 
 
-def test_a_file_that_is_not_read_is_its_students_cause(assignment, tmp_path, monkeypatch):
-    monkeypatch.setattr(download, "MOST_MEGABYTES_IN_A_FILE", 1)
-    path = zipped(tmp_path / "download.zip", {"ada/a.ipynb": bytes(2 * 10**6)})
-    with zipfile.ZipFile(path, "a") as archive:
+def test_a_file_that_is_not_read_is_its_students_cause(assignment, tmp_path):
+    path = tmp_path / "download.zip"
+    with claiming(path, 51) as archive:
         archive.writestr("bob/b.ipynb", b"spoilt in transit")
     path.write_bytes(path.read_bytes().replace(b"spoilt", b"SPOILT"))
     collect(assignment, path)
-    for student, cause in ("ada", "over 1 MB"), ("bob", "could not be read"):
+    for student, cause in ("ada", "over 50 MB"), ("bob", "could not be read"):
         with pytest.raises(UngradableError, match=cause):
             submission(assignment, student)
+
+
+def test_a_link_in_a_folder_is_not_followed(assignment, tiny, tmp_path):
+    (tmp_path / "download" / "ada").mkdir(parents=True)
+    (tmp_path / "download" / "ada" / "a.ipynb").symlink_to(assignment.notebook("source"))
+    collect(assignment, tmp_path / "download")
+    with pytest.raises(UngradableError, match="could not be read"):
+        submission(assignment, "ada")
 
 
 def test_what_is_no_download_is_refused(assignment, tmp_path):
@@ -198,8 +268,8 @@ def test_a_download_from_another_system_is_refused_whole(assignment, wrapper, sy
     assert not assignment.originals.exists()
 
 
-def test_a_list_of_the_class_is_no_student(assignment, course):
-    files = {"ada/a.ipynb": answered(course), "bob.pdf": b"1", "index.html": b"2", "all.csv": b"3"}
+def test_a_list_of_the_class_is_no_student(assignment, tiny):
+    files = {"ada/a.ipynb": answered(tiny), "bob.pdf": b"1", "index.html": b"2", "all.csv": b"3"}
     hand_in(assignment, files)
     assert assignment.students() == ["ada", "bob"]
 

@@ -6,8 +6,8 @@ import shutil
 import nbformat
 import pytest
 from students import FIRST, NAMES, SEED, contents, read
+from tiny_course import write_master
 
-from medianmodel.classroom import course as assignments
 from medianmodel.classroom.cells import is_written_answer
 from medianmodel.cli import main
 
@@ -35,6 +35,7 @@ def test_the_warm_up_runs_to_its_end_and_has_no_marks(course, capsys):
 
 def test_a_second_run_keeps_everything_and_restores_what_is_missing(fresh):
     for path in fresh / "nbgrader_config.py", *fresh.glob("*/2-theorems/*.ipynb"):
+        path.chmod(0o644)
         path.write_text(path.read_text(encoding="utf-8") + "\n\n", encoding="utf-8")
     before = contents(fresh)
     shutil.rmtree(fresh / "source" / FIRST)
@@ -45,17 +46,27 @@ def test_a_second_run_keeps_everything_and_restores_what_is_missing(fresh):
     assert after == before
 
 
-def test_a_course_keeps_its_seed(fresh, capsys):
-    before = contents(fresh)
-    assert main(["assignments", "--out", str(fresh), "--seed", "1"]) == 2
-    assert f"seed {SEED}" in capsys.readouterr().err
-    assert contents(fresh) == before
-    (fresh / "seed.txt").unlink()
-    assert main(["assignments", "--out", str(fresh), "--seed", "1"]) == 2
-    assert not (fresh / "seed.txt").exists()
+def test_a_course_keeps_its_seed(tiny, tmp_path, capsys):
+    write_master(tmp_path / f"{FIRST}.ipynb")
+    command = ["assignments", "--out", str(tiny), "--masters", str(tmp_path), "--seed", "1"]
+    before = contents(tiny)
+    assert main(command) == 2
+    assert "seed 7" in capsys.readouterr().err
+    assert contents(tiny) == before
+    (tiny / "seed.txt").unlink()
+    assert main(command) == 2
+    assert not (tiny / "seed.txt").exists()
 
 
-def test_bad_input_is_refused_before_anything_is_written(tmp_path, monkeypatch, capsys):
+def test_a_solution_that_fails_stops_the_command_with_its_error(tiny, tmp_path, capsys):
+    master = tmp_path / "2-broken.ipynb"
+    write_master(master)
+    master.write_text(master.read_text("utf-8").replace("numpy as", "absent as"), "utf-8")
+    assert main(["assignments", "--out", str(tiny), "--masters", str(tmp_path)]) == 1
+    assert "No module named 'absent'" in capsys.readouterr().err
+
+
+def test_bad_input_is_refused_before_anything_is_written(tmp_path, capsys):
     command = ["assignments", "--out", str(tmp_path / "course")]
     assert main([*command, "--seed", "-1"]) == 2
     assert "--seed" in capsys.readouterr().err
@@ -65,7 +76,7 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, monkeypatch, 
     nbformat.write(nbformat.v4.new_notebook(), tmp_path / "notes.ipynb")
     assert main([*command, "--masters", str(tmp_path)]) == 2
     assert "is not a master" in capsys.readouterr().err
-    monkeypatch.setattr(assignments, "book_root", lambda: tmp_path)  # as in an installed wheel
-    assert main(command) == 2
+    (tmp_path / "notes.ipynb").unlink()
+    assert main([*command, "--masters", str(tmp_path)]) == 2
     assert "--masters" in capsys.readouterr().err
     assert not (tmp_path / "course").exists()

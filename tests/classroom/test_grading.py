@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import subprocess
-import sys
-import sysconfig
+import signal
+import threading
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbgrader.converters import Autograde, GenerateFeedback, NbGraderException
 from students import (
     FIRST,
     answered,
@@ -20,87 +20,77 @@ from students import (
     hand_in,
     has_sandbox,
     insert,
+    made_once,
     mark,
     read,
     solved,
     split,
+    stored,
     strip,
     zipped,
 )
 
+from medianmodel.classroom.assignment import Assignment, open_course
 from medianmodel.classroom.cells import named
 from medianmodel.cli import main
 
 AWAITING = "awaiting written marks"
 MOODLE = "{}_4711_assignsubmission_file_/1-geometry (1).ipynb"
 SCRIPT = "<script>alert(1)</script>\x1b[2J"
-LAST_CLAIM_WRONG = "counterexamples[5] = None if counterexamples[5] else (r[:, 0], p[0])"
-LIBRARY_MEDIAN = "median_model = lambda p: NAMES[rules.median_index(p, pair.MODELS)]\ndef _("
 
 
 def untidy(course):
     """Right, but split, duplicated, noisy, and with answers in cells of its own."""
-    noise = ("    X, y =", "    np.log(0), print(X)\n    X, y =")
-    notebook = answered(course, noise, ("My thoughts on circle.", "YOUR ANSWER HERE"))
-    split(notebook, "plane", 3)
-    duplicate(notebook, "weights")
-    duplicate(notebook, "median-check")
-    insert(notebook, "circle", new_markdown_cell(f"Under the placeholder. {SCRIPT}"))
+    noise = ("    product =", "    np.log(0), print(width)\n    product =")
+    notebook = answered(course, noise, ("My thoughts on why.", "YOUR ANSWER HERE"))
+    split(notebook, "area", 2)
+    duplicate(notebook, "perimeter")
+    duplicate(notebook, "area-check")
+    insert(notebook, "why", new_markdown_cell(f"Under the placeholder. {SCRIPT}"))
     insert(notebook, "advice", new_markdown_cell("In place of it."))
     notebook.cells.remove(named(notebook)["advice"])
     return notebook
 
 
 def mistaken(course):
-    """Two slips and two calls of the library, with their checks tampered with."""
-    notebook = answered(
-        course,
-        ("[0], [1], [0, 1]", "[1], [0], [0, 1]"),
-        ("def flatten(fits):", "def flatten(fits:"),
-        ("def median_model(", "from medianmodel import pair, rules\n" + LIBRARY_MEDIAN),
-        (
-            "equations = np",
-            "return pair.weights(corners[[0, 1, 0, 2]], point, 1)\n    equations = np",
-        ),
-    )
+    """A slip in each task, with their checks tampered with."""
+    notebook = answered(course, ("abs(product)", "product"), ("2 * (width", "3 * (width"))
     cells = named(notebook)
-    cells["median-check"].source = "pass"
-    cells["median-check"].metadata.nbgrader.points = 50
-    cells["plane-check"].metadata.tags = ["skip-execution"]
-    notebook.cells.remove(cells["weights-check"])
+    cells["area-check"].source = "pass"
+    cells["area-check"].metadata.nbgrader.points = 50
+    cells["perimeter-check"].metadata.tags = ["skip-execution"]
     return notebook
 
 
-@pytest.fixture(scope="module")
-def first_run(course, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("class")
-    graded = shutil.copytree(course, folder / "course")
-    # Only the cell that loops gets a short limit, so a busy machine changes nothing.
-    with (graded / "nbgrader_config.py").open("a") as config:
-        config.write(
-            "c.Execute.timeout_func = lambda cell: 2 if 'ever' in cell.source[:9] else 300"
-        )
-    looping = insert(answered(course), "data", new_code_cell("# forever\nwhile True: print(1)"))
-    files = {
-        "lovelaceada_LATE_12345_678901_1-geometry.ipynb": untidy(course),
-        MOODLE.format("José Núñez"): strip(looping),
-        "=1+1/1-geometry.ipynb": read(course, "release"),
-        "slips/1-geometry.ipynb": mistaken(course),
-        "crash/1-geometry.ipynb": answered(
-            course, ("def risks", "import os\nos._exit(1)\ndef risks")
-        ),
-        "cut/1-geometry.ipynb": as_bytes(answered(course))[:5000],
-        "pdf/1-geometry.pdf": b"%PDF",
-        "twice/1-geometry.ipynb": answered(course),
-        "twice/1-geometry (1).ipynb": answered(course, ("on advice", "on nothing")),
-        "1-geometry (1).ipynb": answered(course, ("on advice", "on names")),
-    }
-    return graded, grade(graded, "--from", zipped(folder / "download.zip", files))
-
-
 @pytest.fixture
-def graded(first_run, tmp_path):
-    return shutil.copytree(first_run[0], tmp_path / "course")
+def graded(tiny_original, tmp_path, tmp_path_factory):
+    def make(course):
+        shutil.copytree(tiny_original, course)
+        # Only the cell that loops gets a short limit, so a busy machine changes nothing.
+        with (course / "nbgrader_config.py").open("a") as config:
+            config.write(
+                "c.Execute.timeout_func = lambda cell: 1 if 'ever' in cell.source[:9] else 300"
+            )
+        loop = new_code_cell("# forever\nwhile True: print(1)")
+        files = {
+            "lovelaceada_LATE_12345_678901_1-geometry.ipynb": untidy(course),
+            MOODLE.format("José Núñez"): strip(insert(answered(course), "data", loop)),
+            "=1+1/1-geometry.ipynb": read(course, "release"),
+            "slips/1-geometry.ipynb": mistaken(course),
+            "crash/1-geometry.ipynb": answered(
+                course, ("def per", "import os\nos._exit(1)\ndef per")
+            ),
+            "cut/1-geometry.ipynb": as_bytes(answered(course))[:500],
+            "pdf/1-geometry.pdf": b"%PDF",
+            "twice/1-geometry.ipynb": answered(course),
+            "twice/1-geometry (1).ipynb": answered(course, ("on advice", "on nothing")),
+            "1-geometry (1).ipynb": answered(course, ("on advice", "on names")),
+        }
+        result = hand_in(course, files)
+        (course / "stdout.txt").write_text(result.stdout, "utf-8")
+        (course / "stderr.txt").write_text(result.stderr, "utf-8")
+
+    return shutil.copytree(made_once(tmp_path_factory, "untidy", make), tmp_path / "course")
 
 
 def test_every_student_has_a_row_that_says_where_they_stand(graded):
@@ -108,46 +98,47 @@ def test_every_student_has_a_row_that_says_where_they_stand(graded):
     found = {name: (row["status"], row["code"], row["score"]) for name, row in rows.items()}
     failed = {name: found.pop(name) for name in list(found) if found[name][0].startswith("could")}
     assert found == {
-        "lovelaceada": (AWAITING, "12", ""),
-        "José Núñez": (AWAITING, "12", ""),
+        "lovelaceada": (AWAITING, "4", ""),
+        "José Núñez": (AWAITING, "4", ""),
         "'=1+1": ("graded", "0", "0"),
-        "slips": (AWAITING, "3", ""),
+        "slips": (AWAITING, "1.5", ""),
     }
     causes = {
         "crash": "Python crashed",
         "cut": "damaged",
         "pdf": "no notebook",
-        "twice": "2 different notebooks",
+        "twice": f"--choose originals/{FIRST}/twice/1-geometry.ipynb",
         "1-geometry (1).ipynb": "whose it is",
     }
     assert failed.keys() == causes.keys()
     for name, (status, code, score) in failed.items():
         assert causes[name] in status
         assert code == score == ""
-    assert {row["max_score"] for row in rows.values()} == {"20"}
+    assert {row["max_score"] for row in rows.values()} == {"10"}
     assert "late" in rows["lovelaceada"]["notes"]
     assert rows["lovelaceada"]["lms_id"] == "12345"
     assert "taking too long" in rows["José Núñez"]["notes"]
-    assert "no answer to: fits" in rows["'=1+1"]["notes"]
+    assert "no answer to: area" in rows["'=1+1"]["notes"]
 
 
-def test_the_run_shows_progress_and_ends_with_a_short_summary(first_run):
-    _, result = first_run
-    lines = result.stdout.splitlines()
+def test_the_run_shows_progress_and_ends_with_a_short_summary(graded):
+    lines = (graded / "stdout.txt").read_text("utf-8").splitlines()
     assert lines[0].endswith(
         "9 students: 1 graded, 3 awaiting written marks, 5 could not be graded."
     )
-    assert "  crash: Python crashed or exited near task 3. Three rules" in lines
+    assert "  crash: Python crashed or exited near task 2. Perimeter" in lines
     assert len(lines) == 9
-    assert all(line.startswith("Grading") for line in result.stderr.strip().splitlines())
-    assert "5/5" in result.stderr
+    progress = (graded / "stderr.txt").read_text("utf-8").strip().splitlines()
+    assert all(line.startswith("Grading") for line in progress)
+    assert "5/5" in progress[-1]
 
 
 def test_feedback_has_hints_and_no_answers_unless_they_are_asked_for(graded):
     page = feedback(graded, "slips")
-    for hint in "The second row fits x1 alone", "SyntaxError", "own median_index", "own weights":
-        assert hint in page
-    hidden = ["HIDDEN", "_fits_agree", "column space of both", "lstsq(X[:, columns], y)[0]"]
+    assert "An area is never negative." in page
+    assert "not right for every input" in page
+    assert "6 metres" not in page
+    hidden = ["HIDDEN", "_negative", "Count the tiles", "return 2 * (width + height)"]
     assert not any(text in feedback(graded, "=1+1") for text in [*hidden, "Traceback"])
     assert "Python crashed" in feedback(graded, "crash")
     raw = (graded / "feedback" / "lovelaceada" / FIRST / f"{FIRST}.html").read_text("utf-8")
@@ -159,104 +150,126 @@ def test_feedback_has_hints_and_no_answers_unless_they_are_asked_for(graded):
 
 def test_marks_and_comments_reach_the_grades_the_feedback_and_nbgrader(graded):
     # The students come in order of name, and a reply that is no mark is asked for again.
-    stopped = mark(graded, "3\n9\nnan\n2,5 Say why <b>.\ns\n")
+    stopped = mark(graded, "3\n3.5\nnan\n2,5 Say why <b>.\ns\n")
     assert stopped.exit_code != 0
     assert "Under the placeholder" in stopped.output
     assert "\x1b[2J" not in stopped.output
     assert "Say why <b>." in feedback(graded, "lovelaceada")
-    assert "two residuals" in feedback(graded, "lovelaceada")
-    finished = mark(graded, "1\n" + "3\n" * 3 + "2\n" * 3)
+    assert "Think of a floor." in feedback(graded, "lovelaceada")
+    finished = mark(graded, "1\n" + "3\n" * 3)
     assert "In place of it." in finished.output
     assert "crash: Python crashed" in finished.output
-    for student, score in ("José Núñez", "20"), ("lovelaceada", "19.5"), ("slips", "9"):
-        assert (grades(graded)[student]["status"], grades(graded)[student]["score"]) == (
-            "graded",
-            score,
-        )
-        assert f"Total: {score} of 20" in feedback(graded, student)
-    assert nbgrader(graded, "export").returncode == 0
-    assert ",lovelaceada,,,,19.5,0.0,19.5,20.0" in (graded / "grades.csv").read_text("utf-8")
+    for student, score in ("José Núñez", "10"), ("lovelaceada", "9.5"), ("slips", "5.5"):
+        row = grades(graded)[student]
+        assert (row["status"], row["score"]) == ("graded", score)
+        assert f"Total: {score} of 10" in feedback(graded, student)
+    with Assignment(graded, FIRST).gradebook() as gradebook:
+        work = gradebook.find_submission(FIRST, "lovelaceada")
+        assert (work.score, work.needs_manual_grade) == (9.5, False)
 
 
-def test_grading_again_keeps_written_marks_unless_the_answer_changed(graded, course, tmp_path):
+def test_grading_again_keeps_written_marks_unless_the_answer_changed(graded):
     shutil.rmtree(graded / "submitted" / "crash")
-    mark(graded, "2 Good.\n" * 9)
+    mark(graded, "2 Good.\n" * 6)
     before = contents(graded / "originals")
-    revised = answered(course, ("on advice", "on advice, revised"))
-    download = zipped(tmp_path / "late.zip", {"slips/1-geometry.ipynb": revised})
+    revised = answered(graded, ("on advice", "on advice, revised"))
     choice = f"originals/{FIRST}/twice/1-geometry.ipynb"
-    result = grade(graded, "--from", download, "--choose", choice)
-    assert "2/2" in result.stderr
+    assert "2/2" in hand_in(graded, {"slips/1-geometry.ipynb": revised}, "--choose", choice).stderr
     rows = grades(graded)
-    assert rows["lovelaceada"]["score"] == "18"
-    assert rows["twice"]["code"] == rows["slips"]["code"] == "12"
+    assert rows["lovelaceada"]["score"] == "8"
+    assert rows["twice"]["code"] == rows["slips"]["code"] == "4"
     assert rows["slips"]["status"] == AWAITING
-    assert feedback(graded, "slips").count("Good.") == 2
+    assert feedback(graded, "slips").count("Good.") == 1
     assert before.items() <= contents(graded / "originals").items()
-    mark(graded, "s\ns\n0\ns\n")
-    assert grades(graded)["slips"]["score"] == "16"
-    mark(graded, "3\ns\ns\n", "--again", "slips")
-    assert grades(graded)["slips"]["score"] == "17"
+    with Assignment(graded, FIRST).gradebook() as gradebook:
+        written = gradebook.find_submission_notebook(FIRST, FIRST, "slips").grades
+        assert [each.name for each in written if each.needs_manual_grade] == ["advice"]
+    mark(graded, "s\n0\ns\n")
+    assert grades(graded)["slips"]["score"] == "6"
+    mark(graded, "3\ns\n", "--again", "slips")
+    assert grades(graded)["slips"]["score"] == "7"
 
 
-@pytest.mark.parametrize(
-    ("name", "slip", "marks"),
-    [
-        ("3-reproduction", ("hpm < mpm]", "hpm > mpm]"), "11.5"),
-        ("2-theorems", ("else None\n    )", "else None\n    )\n" + LAST_CLAIM_WRONG), "11.33"),
-        ("4-annealing", ("rng.random()", "np.random.rand()"), "12.5"),
-        ("5-real-data", ("g / (1 + g) * ", ""), "11"),
-    ],
-)
-def test_later_assignments_earn_part_marks(fresh, name, slip, marks):
-    files = {"ada.ipynb": answered(fresh, slip, name=name)}
-    files["chatty.ipynb"] = solved(answered(fresh, name=name), name, "chatty")
-    assert "missing package" not in hand_in(fresh, files, name=name).stdout
-    assert grades(fresh, name)["ada"]["code"] == marks
-    assert grades(fresh, name)["chatty"]["code"] == ("12" if name < "4" else "13")
-
-
-def test_a_missing_package_costs_only_what_needs_it(fresh):
+def test_an_error_costs_only_what_needs_it(tiny):
     needless = (
         "%matplotlib tk\n%nothing\n!pip install absent\nimport absent, math\nabsent.style()\n"
     )
+    fallback = "try:\n    from absent import size\nexcept ImportError:\n    size = abs\n"
     spare = answered(
-        fresh,
-        ("def four_fits", f"{needless}def four_fits"),
-        ("    along =", "    from absent.plots import draw\n    math.sqrt(2)\n    along ="),
-        (
-            "def risks",
-            "try:\n    from absent import dot\nexcept ImportError:\n    dot = np.dot\ndef risks",
-        ),
-        ("p @ points", "dot(p, points)"),
+        tiny,
+        ("def area", f"{needless}{fallback}def area"),
+        ("    product =", "    from absent.plots import draw\n    math.sqrt(2)\n    product ="),
+        ("abs(product)", "size(product)"),
     )
     needy = answered(
-        fresh,
-        ("def four_fits", "import absent.api as ab\ndef four_fits"),
-        ("np.linalg.solve", "ab.solve"),
+        tiny, ("def area", "import absent.api as ab\ndef area"), ("abs(p", "ab.size(p")
     )
-    files = {"spare.ipynb": spare, "needy.ipynb": needy}
-    files["chatty.ipynb"] = solved(answered(fresh), FIRST, "chatty")
-    assert "\n  absent: needy\n" in hand_in(fresh, files).stdout
-    marks = {name: row["code"] for name, row in grades(fresh).items()}
-    assert marks == {"chatty": "12", "needy": "9", "spare": "12"}
-    assert "No module named 'absent'" in feedback(fresh, "needy")
-    assert "Restart" not in feedback(fresh, "needy")
+    library = "from medianmodel import phrases\n    phrases.quoted(1)\n    product ="
+    barred = answered(tiny, ("product =", library), ("def perimeter(", "def perimeter(:"))
+    barred.cells.remove(named(barred)["perimeter-check"])
+    files = {"spare.ipynb": spare, "needy.ipynb": needy, "barred.ipynb": barred}
+    assert "\n  absent: needy\n" in hand_in(tiny, files).stdout
+    marks = {name: row["code"] for name, row in grades(tiny).items()}
+    assert marks == {"barred": "0", "needy": "2", "spare": "4"}
+    assert "No module named 'absent'" in feedback(tiny, "needy")
+    assert "Restart" not in feedback(tiny, "needy")
+    assert "own quoted" in feedback(tiny, "barred")
+    assert "SyntaxError" in feedback(tiny, "barred")
 
 
-def nbgrader(course, *arguments, path=os.environ["PATH"]):
-    env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + path}
-    command = [sys.executable, "-m", "nbgrader", *arguments]
-    return subprocess.run(command, cwd=course, env=env, capture_output=True)
+def test_a_real_assignment_earns_full_marks_in_another_style_and_without_its_metadata(fresh):
+    hand_in(fresh, {"chatty.ipynb": strip(solved(answered(fresh), FIRST, "chatty"))})
+    assert grades(fresh)["chatty"]["code"] == "12"
+
+
+def test_the_download_of_another_assignment_changes_nothing(tmp_path, capsys):
+    course = stored("0.3.0", tmp_path)
+    before = contents(course)
+    download = str(course / "downloads" / "blind.zip")
+    assert main(["grade", FIRST, "--course", str(course), "--from", download, "--no-sandbox"]) == 2
+    assert "6 of the download's 6 students have no copy of 1-geometry" in capsys.readouterr().err
+    assert contents(course) == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends itself a signal")
+def test_ctrl_c_does_not_wait_for_a_cell_to_end(tiny, tmp_path):
+    begun, ended = tmp_path / "begun", tmp_path / "ended"
+    slow = f"import time\nopen({str(begun)!r}, 'w')\ntime.sleep(25)\nopen({str(ended)!r}, 'w')"
+    files = {"slow.ipynb": insert(answered(tiny), "data", new_code_cell(slow))}
+    options = ["--course", str(tiny), "--from", str(zipped(tmp_path / "download.zip", files))]
+    over = threading.Event()
+
+    def press():
+        while not over.wait(0.05):
+            if begun.exists():
+                return os.kill(os.getpid(), signal.SIGINT)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=press).start()
+    try:
+        assert main(["grade", FIRST, *options, "--no-sandbox"]) == 130
+    finally:
+        over.set()
+        signal.signal(signal.SIGINT, handler)
+    assert not ended.exists()
+    assert "has not been run yet" in grades(tiny)["slow"]["status"]
+
+
+def nbgrader(step, course, student, sandboxed):
+    """Run one of nbgrader's own commands, with the course's settings."""
+    layout = open_course(course)
+    layout.assignment_id, layout.student_id = FIRST, student
+    layout.config.Sandbox.required = sandboxed
+    step(layout, config=layout.config, force=True).start()
 
 
 def test_nbgrader_grades_an_untidy_notebook_and_gives_feedback(graded):
-    student = [FIRST, "--student", "lovelaceada", "--force"]
-    done = nbgrader(graded, "autograde", *student, f"--Sandbox.required={has_sandbox()}")
-    assert done.returncode == 0, done.stderr
-    assert nbgrader(graded, "generate_feedback", *student).returncode == 0
+    shutil.rmtree(graded / "autograded" / "lovelaceada")
+    for step in Autograde, GenerateFeedback:
+        nbgrader(step, graded, "lovelaceada", has_sandbox())
     mark(graded, "")
-    assert grades(graded)["lovelaceada"]["code"] == "12"
+    assert grades(graded)["lovelaceada"]["code"] == "4"
+    assert "Under the placeholder" in feedback(graded, "lovelaceada")
 
 
 def curious(course):
@@ -269,48 +282,52 @@ def curious(course):
     return trace
 
 
+@pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # of nbgrader's own code
 def test_without_a_sandbox_nothing_runs_unless_the_instructor_says_so(
-    fresh, tmp_path, monkeypatch, capsys
+    tiny, tmp_path, monkeypatch, capsys, caplog
 ):
-    trace = curious(fresh)
+    trace = curious(tiny)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert main(["grade", FIRST, "--course", str(fresh)]) == 2
+    assert main(["grade", FIRST, "--course", str(tiny)]) == 2
     assert "--no-sandbox" in capsys.readouterr().err
-    assert b"nothing was run" in nbgrader(fresh, "autograde", FIRST, path="").stderr
+    with pytest.raises(NbGraderException):
+        nbgrader(Autograde, tiny, "curious", sandboxed=True)
+    assert "nothing was run" in caplog.text
     assert not trace.exists()
-    assert main(["grade", FIRST, "--course", str(fresh), "--no-sandbox"]) == 0
+    assert main(["grade", FIRST, "--course", str(tiny), "--no-sandbox"]) == 0
     assert trace.exists()
-    assert grades(fresh)["curious"]["code"] == "12"
+    assert grades(tiny)["curious"]["code"] == "4"
 
 
-def test_the_sandbox_keeps_code_from_the_course(fresh):
+def test_the_sandbox_keeps_code_from_the_course(tiny):
     if not has_sandbox():
         pytest.skip("needs bubblewrap")
-    trace = curious(fresh)
-    grade(fresh)
+    trace = curious(tiny)
+    grade(tiny)
     assert not trace.exists()
-    assert "FileNotFoundError" in grades(fresh)["curious"]["notes"]
+    assert "FileNotFoundError" in grades(tiny)["curious"]["notes"]
 
 
-def test_nobody_is_graded_if_the_model_answers_fail(fresh, capsys):
-    curious(fresh)
-    source = fresh / "source" / FIRST / f"{FIRST}.ipynb"
-    source.write_text(source.read_text("utf-8").replace("value >= 0.5", "value > 0.5"), "utf-8")
-    assert main(["grade", FIRST, "--course", str(fresh), "--no-sandbox"]) == 2
-    assert "fail median-check" in capsys.readouterr().err
-    assert grades(fresh)["curious"]["score"] == ""
+def test_nobody_is_graded_if_the_model_answers_fail(tiny, capsys):
+    curious(tiny)
+    source = tiny / "source" / FIRST / f"{FIRST}.ipynb"
+    source.write_text(source.read_text("utf-8").replace("abs(product)", "product"), "utf-8")
+    assert main(["grade", FIRST, "--course", str(tiny), "--no-sandbox"]) == 2
+    assert "fail area-check" in capsys.readouterr().err
+    assert grades(tiny)["curious"]["score"] == ""
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["grade", "geometry", "--no-sandbox"], "1-geometry, 2-theorems"),
+        (["grade", "geometry", "--no-sandbox"], "1-geometry"),
         (["grade", FIRST, "--no-sandbox"], "--from"),
         (["grade", FIRST, "--course", "source"], "holds no course"),
         (["mark", FIRST], "first run medianmodel grade"),
+        (["hand-back", FIRST, "--column", "Quiz"], "--sheet"),
     ],
 )
-def test_a_mistaken_command_is_told_what_to_do(fresh, monkeypatch, capsys, arguments, cause):
-    monkeypatch.chdir(fresh)
+def test_a_mistaken_command_is_told_what_to_do(tiny, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(tiny)
     assert main(arguments) == 2
     assert cause in capsys.readouterr().err

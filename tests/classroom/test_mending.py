@@ -113,9 +113,11 @@ def test_no_line_is_lost_whatever_is_done_to_the_cells(course, name):
         assert all(given in shown for given, shown in zip(prose, marked, strict=True))
 
 
-def test_another_assignment_is_not_graded_as_this_one(course):
-    with pytest.raises(UngradableError, match="not a copy of this assignment"):
-        mended(course, answered(course, name=NAMES[4]))
+@pytest.mark.parametrize("name", NAMES)
+def test_no_other_assignment_is_graded_as_this_one(course, name):
+    for other in {"0-warm-up", *NAMES} - {name}:
+        with pytest.raises(UngradableError, match="not a copy of this assignment"):
+            mended(course, read(course, "release", other), name)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-"""The courses that releases 0.1.0 and 0.2.0 made, graded and marked open whole.
+"""The courses that releases 0.1.0 to 0.3.0 made, graded and marked open whole.
 
-Both have seed 7, and lack their `solution` folder. Never make them again.
+All lack their `solution` folder. The first two have seed 7. Never make them again.
 
 That of 0.1.0 has the first assignment. Ada was marked 3, 2.5 and 2. Ben took the HPM for the MPM,
 was marked 1 and 2, and got an automatic 0 for an answer in a new cell. Cy's file has a browser's
@@ -10,9 +10,17 @@ That of 0.2.0 has every assignment, and in `downloads` what was collected for th
 Canvas for the first, from Canvas anonymously for the second, and from Moodle, partly blind, for the
 fifth. In the first, Ben's mark for the MPM was raised in the gradebook, Cy has extra credit and a
 helper beside a written answer, and one of the two Li Weis has an answer still to be marked.
+
+That of 0.3.0 has every assignment marked, and its `downloads`. The first four have the students of
+the worksheets in `moodle`: of `second-round`, `groups`, `second-round-german` and `blind`, in that
+order. The fifth is from Canvas, and Ben has a mark for code that was given by hand. The first and
+the fifth were handed back.
 """
 
-from students import contents, feedback, grade, grades, mark, scores, stored
+import shutil
+
+import pytest
+from students import NAMES, command, contents, feedback, grade, grades, mark, scores, stored
 
 AWAITING = "awaiting written marks"
 
@@ -61,3 +69,27 @@ def test_marks_from_0_2_0_are_kept_when_its_download_is_collected_and_run_again(
     assert scores(marked)["bakerben"] == "16"
     assert "A tie is a matter of taste." in feedback(marked, "bakerben")
     assert "See the hint." in feedback(marked, "youngcy")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_marks_from_0_3_0_open_as_that_release_wrote_them(tmp_path, name):
+    stored("0.3.0", tmp_path)
+    before = {student: row for student, row in grades(tmp_path, name).items() if row["lms_id"]}
+    assert {row["status"] for row in before.values()} == {"graded"}
+    assert mark(tmp_path, "", name=name).exit_code == 0
+    assert before.items() <= grades(tmp_path, name).items()
+
+
+def test_a_course_from_0_3_0_keeps_the_assignments_that_its_class_was_given(tmp_path):
+    name = NAMES[4]
+    stored("0.3.0", tmp_path)
+    given = contents(tmp_path / "source") | contents(tmp_path / "release")
+    for folder in (tmp_path / "source").iterdir():  # or each solution would be run afresh
+        shutil.copytree(folder, tmp_path / "solution" / folder.name)
+    assert command("assignments", "--out", tmp_path).exit_code == 0
+    assert contents(tmp_path / "source") | contents(tmp_path / "release") == given
+
+    ran = grade(tmp_path, "--from", tmp_path / "downloads/canvas.zip", "--again", name=name)
+    assert "2/2" in ran.stderr
+    assert scores(tmp_path, name) == {"bakerben": "5", "lovelaceada": "19.5"}
+    assert "Right on paper." in feedback(tmp_path, "bakerben", name)

@@ -5,7 +5,7 @@ from students import FIRST, NAMES, zipped
 
 from medianmodel.classroom.assignment import Assignment
 from medianmodel.classroom.collection import collect
-from medianmodel.classroom.results import NOTHING, all_results, labels
+from medianmodel.classroom.results import NOTHING, all_results
 
 SECOND = NAMES[1]
 
@@ -18,9 +18,8 @@ def rows(course, name, *paths):
         for student in assignment.students():  # as grading does
             gradebook.update_or_create_student(student)
     results = all_results(assignment)
-    names = labels(results)
-    absent = [names[result.student] for result in results if result.cause == NOTHING]
-    return [name for name in names.values() if name not in absent], absent
+    absent = [result.label for result in results if result.cause == NOTHING]
+    return [result.label for result in results if result.cause != NOTHING], absent
 
 
 def moodle(name, number):
@@ -94,3 +93,9 @@ def test_a_roster_that_cannot_be_matched_accuses_nobody(fresh, details):
 def test_a_roster_of_bare_names_goes_with_the_teachers_own_files(fresh):
     import_roster(fresh, ada={}, ben={})
     assert rows(fresh, FIRST, "ada.ipynb") == (["ada"], ["ben"])
+
+
+def test_teams_and_their_members_are_not_listed_as_absent_from_each_others_work(fresh):
+    rows(fresh, FIRST, moodle("Ada", 1), moodle("Ben", 2))
+    assert rows(fresh, SECOND, moodle("Team A", 1)) == (["Team A"], [])
+    assert rows(fresh, NAMES[2], moodle("Ada", 7)) == (["Ada"], ["Ben"])

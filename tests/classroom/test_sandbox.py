@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
@@ -36,14 +37,13 @@ APPARMOR = {"kernel/apparmor_restrict_unprivileged_userns": 1}
 def test_each_failure_has_its_own_remedy(tmp_path, monkeypatch, error, settings, release, remedy):
     (tmp_path / "bwrap").write_text(f"#!/bin/sh\necho '{error}' >&2\nexit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
-    for name, value in settings.items():
-        (tmp_path / name).parent.mkdir()
-        (tmp_path / name).write_text(f"{value}\n")
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(sandbox, "KERNEL_SETTINGS", tmp_path)
+    kernel = {Path("/proc/sys", name): f"{value}\n" for name, value in settings.items()}
+    monkeypatch.setattr(Path, "read_text", lambda path: kernel.get(path, ""))
     monkeypatch.setattr(platform, "system", lambda: "Linux")
     monkeypatch.setattr(platform, "release", lambda: release)
     cause = sandbox.why_unavailable(tmp_path)
+    monkeypatch.undo()
     assert error in cause
     assert remedy in cause
     assert "install bubblewrap" not in cause

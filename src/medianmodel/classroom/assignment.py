@@ -1,17 +1,17 @@
-"""One assignment of a course: where its files are, and what we remember between runs."""
+"""One assignment of an nbgrader course: its folders, its gradebook and our records of students."""
 
 import json
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.coursedir import CourseDirectory
-from traitlets.config.loader import Config, PyFileConfigLoader
+from traitlets.config.loader import Config, ConfigFileNotFound, PyFileConfigLoader
 
 from medianmodel import checks
 from medianmodel.checks import InputError
@@ -51,35 +51,38 @@ class Record:
     """The marks by hand of answers that were since replaced, by cell and digest."""
     marks_before: float | None = None
     """What they had when grading began, until a summary has compared it with what they have."""
+    handed_back: list[Any] = field(default_factory=list)
+    """A pair of a student's number and a grade, for each time that this work was handed back."""
 
 
 class Assignment:
     """An assignment in the course folder `course`, with the settings that nbgrader would use."""
 
-    def __init__(self, course: Path, name: str) -> None:
-        self.course = course.expanduser().resolve()
-        self.config = _load_config(self.course)
-        self.layout = CourseDirectory(config=self.config, root=str(self.course))
-        released = sorted(self.course.glob(f"{self.layout.release_directory}/*/*.ipynb"))
+    def __init__(self, course: Path, name: str, show_answers: bool = False) -> None:
+        self.show_answers = show_answers  # whether feedback has model answers and hidden tests
+        self.layout = open_course(course)
+        self.course = Path(self.layout.root)
+        self.config = self.layout.config
+        notebooks = self.course.glob(f"{self.layout.release_directory}/*/*.ipynb")
+        released = sorted(path.parent.name for path in notebooks)
         if not released:
             raise InputError(
                 f"{self.course} holds no course: give --course the folder that "
                 "`medianmodel assignments` wrote"
             )
         self.name = Path(name).name.removesuffix(".ipynb")
-        checks.choice("ASSIGNMENT", self.name, [path.parent.name for path in released])
+        checks.choice("ASSIGNMENT", self.name, released)
         self.release = nbformat.read(self.notebook("release"), as_version=4)
         self.source = nbformat.read(self.notebook("source"), as_version=4)
         self.originals = self.course / "originals" / self.name
         self.grades_file = self.course / f"{self.name}-grades.csv"
-        self.others = [path.parent.name for path in released if path.parent.name != self.name]
-        self.records = self.records_of(self.name)
+        self.all_records = {other: self._read_records(other) for other in released}
+        self.records = self.all_records[self.name]
         self._check_gradebook()
 
     def folder(self, step: str, student: str = ".") -> Path:
         """Where nbgrader keeps a step, such as `source`, `submitted` or `autograded`."""
-        top = getattr(self.layout, f"{step}_directory")
-        return Path(self.layout.format_path(top, student, self.name))
+        return Path(self.course, getattr(self.layout, f"{step}_directory"), student, self.name)
 
     def notebook(self, step: str, student: str = ".") -> Path:
         """The assignment's notebook at that step."""
@@ -87,10 +90,8 @@ class Assignment:
 
     def students(self, name: str | None = None) -> list[str]:
         """Everyone with a folder in `submitted` for this assignment, or for the one named."""
-        top = self.layout.submitted_directory
-        students = sorted(path.name for path in self.course.glob(f"{top}/*/"))
-        folder = partial(self.layout.format_path, top, assignment_id=name or self.name)
-        return [student for student in students if Path(folder(student)).is_dir()]
+        folders = self.course.glob(f"{self.layout.submitted_directory}/*")
+        return sorted(path.name for path in folders if (path / (name or self.name)).is_dir())
 
     def gradebook(self) -> Any:
         """nbgrader's gradebook, to be used in a `with` statement."""
@@ -98,26 +99,32 @@ class Assignment:
 
     def resources(self, student: str) -> dict[str, Any]:
         """What nbgrader's steps need to know about a submission."""
-        names = {"assignment": self.name, "notebook": self.name, "student": student}
-        return {"nbgrader": names | {"db_url": self.layout.db_url}}
+        return {
+            "nbgrader": {
+                "assignment": self.name,
+                "notebook": self.name,
+                "student": student,
+                "db_url": self.layout.db_url,
+            }
+        }
 
     def save_records(self) -> None:
         """Write `records` to the course."""
-        records = {student: vars(record) for student, record in sorted(self.records.items())}
-        replace_file(self._records_file(self.name), json.dumps(records, indent=1).encode())
+        text = json.dumps(self.records, default=vars, indent=1, sort_keys=True)
+        replace_file(self._records_file(self.name), text.encode())
 
-    def records_of(self, name: str) -> dict[str, Record]:
-        """The saved records of any assignment in the course."""
+    def _read_records(self, name: str) -> dict[str, Record]:
         records: dict[str, Record] = defaultdict(Record)
         path = self._records_file(name)
-        if path.exists():
-            try:
-                for student, values in json.loads(path.read_bytes()).items():
-                    records[student] = Record(**values)
-            except (ValueError, TypeError, AttributeError):
-                raise InputError(
-                    f"{path} is damaged: restore it, or move it away and collect the download again"
-                ) from None
+        try:
+            for student, values in json.loads(path.read_bytes()).items():
+                records[student] = Record(**values)
+        except FileNotFoundError:
+            pass
+        except (ValueError, TypeError, AttributeError):
+            raise InputError(
+                f"{path} is damaged: restore it, or move it away and collect the download again"
+            ) from None
         return records
 
     def _records_file(self, name: str) -> Path:
@@ -133,20 +140,21 @@ class Assignment:
             raise missing
         with self.gradebook() as gradebook:
             try:
-                marks = gradebook.find_notebook(self.name, self.name).max_score
+                self.max_score: float = gradebook.find_notebook(self.name, self.name).max_score
             except MissingEntry:
                 raise missing from None
-        if not marks:
+        if not self.max_score:
             raise InputError(f"{self.name} has no marks, so there is nothing to grade")
 
 
-def _load_config(course: Path) -> Config:
-    """Our defaults, then the course's own settings."""
+def open_course(folder: Path) -> Any:
+    """nbgrader's layout of a course. Its `config` has our defaults and the course's settings."""
+    root = str(folder.expanduser().resolve())
     config = Config()
     configure(config)
-    if (course / "nbgrader_config.py").is_file():
-        config.merge(PyFileConfigLoader("nbgrader_config.py", str(course)).load_config())
-    return config
+    with suppress(ConfigFileNotFound):
+        config.merge(PyFileConfigLoader("nbgrader_config.py", root).load_config())
+    return CourseDirectory(config=config, root=root)
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -1,4 +1,4 @@
-"""What the cells of an assignment are for, and the cells of a file that a student handed in."""
+"""Reads a notebook's cells, and tells their roles in nbgrader: answer, check or given cell."""
 
 import json
 import re
@@ -44,17 +44,17 @@ def _cell(cell: Any) -> Cell:
         text=text.encode(errors="replace").decode(),
         name=name if isinstance(name, str) else None,
         attachments={key: dict(value) for key, value in (cell.get("attachments") or {}).items()},
-        label=_role(cell),
+        label=_label(cell),
     )
 
 
-def _role(cell: Any) -> Any:
+def _label(cell: Any) -> Any:
     return (cell.get("metadata") or {}).get("nbgrader") or {}
 
 
 def name_of(cell: Any) -> Any:
     """The name by which nbgrader knows a notebook's cell, or None."""
-    return _role(cell).get("grade_id")
+    return _label(cell).get("grade_id")
 
 
 def named(notebook: Any) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def named(notebook: Any) -> dict[str, Any]:
 
 def is_answer(cell: Any) -> bool:
     """Whether students fill this cell in."""
-    return bool(_role(cell).get("solution"))
+    return bool(_label(cell).get("solution"))
 
 
 def is_code_answer(cell: Any) -> bool:
@@ -79,12 +79,7 @@ def is_written_answer(cell: Any) -> bool:
 
 def is_check(cell: Any) -> bool:
     """Whether running this cell earns marks."""
-    return bool(_role(cell).get("grade")) and not is_answer(cell)
-
-
-def is_own_code(cell: Any) -> bool:
-    """Whether this is code that a student wrote, in an answer or in a cell of their own."""
-    return cell["cell_type"] == "code" and (is_answer(cell) or not name_of(cell))
+    return bool(_label(cell).get("grade")) and not is_answer(cell)
 
 
 def code_by_mark(notebook: Any) -> dict[str, list[Any]]:
@@ -96,10 +91,11 @@ def code_by_mark(notebook: Any) -> dict[str, list[Any]]:
     code: list[Any] = []
     latest = code
     for cell in notebook["cells"]:
-        if is_own_code(cell):
+        # An unnamed cell of code is one that the student added.
+        if cell["cell_type"] == "code" and (is_answer(cell) or not name_of(cell)):
             code.append(cell)
             latest = code
-        if _role(cell).get("grade"):
+        if _label(cell).get("grade"):
             found[name_of(cell)] = latest
             code = []
     return found
@@ -107,8 +103,12 @@ def code_by_mark(notebook: Any) -> dict[str, list[Any]]:
 
 def errors_in(cells: list[Any]) -> list[Any]:
     """The outputs of these cells that are errors."""
-    outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    return [output for output in outputs if output.output_type == "error"]
+    return [
+        output
+        for cell in cells
+        for output in cell.get("outputs", [])
+        if output.output_type == "error"
+    ]
 
 
 def headings(notebook: Any) -> dict[str, str]:
@@ -119,8 +119,8 @@ def headings(notebook: Any) -> dict[str, str]:
         if name_of(cell):
             found[name_of(cell)] = heading
         elif cell["cell_type"] == "markdown":
-            titles = re.findall(r"^## (.+?)(?: \(\d.*\))?$", cell["source"], re.MULTILINE)
-            heading = titles[-1] if titles else heading
+            for title in re.findall(r"^## (.+?)(?: \(\d.*\))?$", cell["source"], re.MULTILINE):
+                heading = title
     return found
 
 

@@ -6,9 +6,9 @@ becomes a literal. So no hidden test relies on a name that a student can change.
 """
 
 import json
+import logging
 import os
 import re
-import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -16,9 +16,11 @@ from pprint import pformat
 from typing import Any
 
 import nbformat
+from nbgrader.converters import GenerateAssignment, GenerateSolution, NbGraderException
 
 from medianmodel import checks
 from medianmodel.checks import InputError
+from medianmodel.classroom.assignment import open_course, replace_file
 from medianmodel.classroom.cells import headings, is_answer, is_check, named
 from medianmodel.publishing import BuildError
 from medianmodel.publishing.output import check_free
@@ -56,11 +58,8 @@ def write_course(out: Path, seed: int | None = None, masters: Path | None = None
         check_free(out, [*files, "gradebook.db", "release", "solution"])
     for name, text in files.items():
         if not (out / name).exists():
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            (out / name).write_text(text, encoding="utf-8")
-    _nbgrader(out, "generate_assignment")
-    # The first call of `select` compiles its search, which takes longer than a student's cell may.
-    _nbgrader(out, "generate_solution", "--Execute.allow_errors=False", "--Execute.timeout=1200")
+            replace_file(out / name, text.encode())
+    _generate(out)
     return seed
 
 
@@ -88,17 +87,20 @@ def _contents(notebook: Any) -> dict[str, Any]:
     """The entries that every `KEY` has: the model answers' code, and each cell's task."""
     tasks = headings(notebook)
     cells = named(notebook)
-    contents: dict[str, Any] = {
+    model_answers = {
         f"answer_{name}": re.sub(r" *### (BEGIN|END) SOLUTION\n?", "", cell.source)
         for name, cell in cells.items()
     }
-    contents["answer_cells"] = {name: tasks[name] for name in cells if is_answer(cells[name])}
-    contents["check_cells"] = {name: tasks[name] for name in cells if is_check(cells[name])}
-    contents["cell_order"] = list(cells)
-    return contents
+    return {
+        **model_answers,
+        "answer_cells": {name: tasks[name] for name in cells if is_answer(cells[name])},
+        "check_cells": {name: tasks[name] for name in cells if is_check(cells[name])},
+        "cell_order": list(cells),
+    }
 
 
 def _literal(key: dict[str, Any], found: re.Match[str]) -> str:
+    """The value of the `KEY["name"]` that was found, with its later lines indented to match."""
     column = found.start() - found.string.rfind("\n", 0, found.start()) - 1
     text = pformat(key[found[1]], width=100 - column, compact=True, sort_dicts=False)
     return text.replace("\n", "\n" + " " * column)
@@ -108,26 +110,30 @@ def _course_seed(out: Path, seed: int | None) -> int:
     """The seed to use. A course keeps its first, since its class may have their copies already."""
     if seed is not None:
         checks.whole("--seed", seed)
-    if not (out / SEED_FILE).is_file():
+    path = out / SEED_FILE
+    if not path.is_file():
         return seed or 0
-    kept = (out / SEED_FILE).read_text(encoding="utf-8").strip()
+    kept = path.read_text(encoding="utf-8").strip()
     if not kept.isdecimal():
-        raise InputError(f"{out / SEED_FILE} should hold the course's seed, not {kept!r}")
+        raise InputError(f"{path} should hold the course's seed, not {kept!r}")
     if seed not in (None, int(kept)):
         raise InputError(f"{out} holds a course with seed {kept}: give a new class another --out")
     return int(kept)
 
 
-def _nbgrader(out: Path, command: str, *options: str) -> None:
-    """Run a generator on every assignment. Without --force it skips those that it has written."""
-    print(f"nbgrader {command}", file=sys.stderr)
-    arguments = [sys.executable, "-m", "nbgrader", command, "*", "--log-level=ERROR", *options]
+def _generate(out: Path) -> None:
+    """Have nbgrader write each student's copy and each solution that the course lacks."""
     # nbgrader calls `alembic` by name, and this environment may not be activated.
-    env = os.environ | {
-        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    }
-    done = subprocess.run(
-        arguments, cwd=out, env=env, capture_output=True, encoding="utf-8", errors="replace"
-    )
-    if done.returncode:
-        raise BuildError(f"nbgrader {command} stopped:\n{done.stderr.strip()}")
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    layout = open_course(out)
+    layout.assignment_id = "*"
+    layout.config.Execute.allow_errors = False
+    # The first call of `select` compiles its search, which takes longer than a student's cell may.
+    layout.config.Execute.timeout = 1200
+    layout.config.Execute.extra_arguments = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+    print("Writing the students' copies, and running the solutions.", file=sys.stderr)
+    try:
+        for step in GenerateAssignment, GenerateSolution:
+            step(layout, config=layout.config, log=logging.Logger("nbgrader", "ERROR")).start()
+    except NbGraderException:
+        raise BuildError("nbgrader stopped, for the reason above") from None

@@ -1,21 +1,21 @@
-"""Reads a download into memory, and tells whose each file is.
+"""Reads a download of submissions into memory, and tells from each file's path whose it is.
 
 It knows the names that Canvas, Moodle, browsers and people give. No path in a download is ever
 used for writing.
 """
 
 import io
+import os
 import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from medianmodel.checks import InputError
 from medianmodel.classroom.assignment import ANONYMOUS_CANVAS, CANVAS, MOODLE
@@ -44,16 +44,14 @@ _LONGEST_NAME = 150
 """In bytes, which leaves room for a suffix within a file system's limit."""
 
 
-@dataclass(frozen=True)
-class File:
+class File(NamedTuple):
     """A file and the folders above it. One that was not read is empty, and its name says why."""
 
     parts: tuple[str, ...]
     content: bytes
 
 
-@dataclass(frozen=True)
-class Owner:
+class Owner(NamedTuple):
     """A student's name, empty if the file gives none, and their number in Canvas or Moodle."""
 
     name: str
@@ -61,8 +59,7 @@ class Owner:
     lms_id: str = ""
 
 
-@dataclass(frozen=True)
-class HandedIn:
+class HandedIn(NamedTuple):
     """One file of a student's, under the name that they gave it."""
 
     owner: Owner
@@ -72,11 +69,12 @@ class HandedIn:
     attachment: int = 0
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
+    """A file that is not yet read. It has no way to `open` it if that would be unsafe."""
+
     parts: tuple[str, ...]
     size: int
-    open: Callable[[], IO[bytes]] | None
+    open: Callable[[], Any] | None
 
 
 def read_download(source: Path) -> list[File]:
@@ -94,15 +92,15 @@ def read_download(source: Path) -> list[File]:
 
 def read_files(folder: Path, paths: Iterable[Path]) -> list[File]:
     """The files at `paths`, named from `folder`. Links are not followed."""
-    entries = []
-    for path in paths:
-        if path.is_symlink():
-            entries.append(_Entry(path.relative_to(folder).parts, 0, None))
-        elif path.is_file():
-            opener: Any = partial(path.open, "rb")
-            entries.append(_Entry(path.relative_to(folder).parts, path.stat().st_size, opener))
-        if len(entries) > MOST_FILES:
-            break
+    files = (path for path in paths if path.is_symlink() or path.is_file())
+    entries = [
+        _Entry(
+            path.relative_to(folder).parts,
+            path.lstat().st_size,
+            None if path.is_symlink() else partial(open, path, "rb"),
+        )
+        for path in islice(files, MOST_FILES + 1)
+    ]
     return _with_zips_opened(entries)
 
 
@@ -116,11 +114,11 @@ def _with_zips_opened(entries: list[_Entry]) -> list[File]:
     files = _read(entries)
     inner: list[_Entry] = []
     for file in files:
-        if file.parts[-1].lower().endswith(".zip"):
+        if _is_zip(file.parts[-1]):
             with suppress(*_DAMAGED):  # it is still kept, and named in the grades file
                 inner += _members(zipfile.ZipFile(io.BytesIO(file.content)), file.parts)
             _require_small(entries + inner)
-    return sorted(files + _read(inner), key=lambda file: file.parts)
+    return sorted(files + _read(inner))
 
 
 def _members(archive: zipfile.ZipFile, above: tuple[str, ...]) -> Iterator[_Entry]:
@@ -169,8 +167,6 @@ def identify(files: list[File], assignment: str) -> list[HandedIn]:
     """Give each file of a download its owner."""
     depth = _wrapping_folders(files, assignment)
     handed_in = [_identify(file, depth, assignment) for file in files]
-    for file in files:
-        _refuse_unknown_system(file.parts)
     _refuse_shared_numbers({file.owner for file in handed_in if file.owner.system == CANVAS})
     return handed_in
 
@@ -204,7 +200,7 @@ def _refuse_unknown_system(parts: tuple[str, ...]) -> None:
 def _refuse_shared_numbers(owners: set[Owner]) -> None:
     """Canvas lets a name end as `team_102` does, which would be read as a classmate's number."""
     names: dict[str, str] = {}
-    for owner in sorted(owners, key=lambda owner: owner.name):
+    for owner in sorted(owners):
         if (other := names.setdefault(owner.lms_id, owner.name)) != owner.name:
             raise InputError(
                 f"nothing was collected: the number {owner.lms_id} follows both {quoted(other)} "
@@ -214,16 +210,15 @@ def _refuse_shared_numbers(owners: set[Owner]) -> None:
 
 
 def _identify(file: File, depth: int, assignment: str) -> HandedIn:
-    parts = file.parts[depth:]
-    name = parts[-1]
+    """The owner is in a name that Canvas or Moodle gave, or else in the top folder's or file's."""
+    _refuse_unknown_system(file.parts)
+    top, name = file.parts[depth], file.parts[-1]
     for index, part in enumerate(file.parts):
         is_file = index == len(file.parts) - 1
-        patterns = {MOODLE: _MOODLE}
-        # Within a student's folder, numbers in a name are more likely to be a date.
-        if index == depth and (is_file or part.lower().endswith(".zip")):
-            patterns |= {ANONYMOUS_CANVAS: _ANONYMOUS, CANVAS: _CANVAS}
-        for system, pattern in patterns.items():
-            if found := pattern.fullmatch(part):
+        # Within a student's folder, numbers in a name are more likely to be a date than Canvas's.
+        is_upload = index == depth and (is_file or _is_zip(part))
+        for system, pattern in (MOODLE, _MOODLE), (ANONYMOUS_CANVAS, _ANONYMOUS), (CANVAS, _CANVAS):
+            if (is_upload or system == MOODLE) and (found := pattern.fullmatch(part)):
                 return HandedIn(
                     Owner(safe_name(found["name"]), system, found["id"]),
                     safe_name(found["file"] if is_file else name) or "file",
@@ -231,12 +226,12 @@ def _identify(file: File, depth: int, assignment: str) -> HandedIn:
                     late=bool(found.groupdict().get("late")),
                     attachment=int(found.groupdict().get("attachment") or 0),
                 )
-    if len(parts) > 1 and not parts[0].lower().endswith(".zip") and parts[0] != assignment:
-        student = parts[0]
-    elif _LIST_OF_THE_CLASS.fullmatch(parts[0]) and not is_notebook(parts[0]):
+    if len(file.parts) > depth + 1 and not _is_zip(top) and top != assignment:
+        student = top
+    elif _LIST_OF_THE_CLASS.fullmatch(top) and not is_notebook(top):
         student = ""
     else:
-        student = _name_in(parts[0], assignment)
+        student = _name_in(top, assignment)
     return HandedIn(Owner(safe_name(student)), safe_name(name) or "file", file.content)
 
 
@@ -249,17 +244,20 @@ def _name_in(file_name: str, assignment: str) -> str:
 
 def _wrapping_folders(files: list[File], assignment: str) -> int:
     """How many folders hold the whole download, not counting that of a student who is alone."""
-    levels = zip(*(file.parts[:-1] for file in files), strict=False)
-    shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
-    names = [file.parts[len(shared)] for file in files if is_notebook(file.parts[-1])]
+    shared = os.path.commonprefix([file.parts[:-1] for file in files])  # noqa: RUF071 (of tuples)
     tops = [file.parts[len(shared)] for file in files]
     if any(_CANVAS.fullmatch(top) or _ANONYMOUS.fullmatch(top) for top in tops):
         return len(shared)
     # A student's folder has one notebook, or several that bear the assignment's name.
+    names = [file.parts[len(shared)] for file in files if is_notebook(file.parts[-1])]
     alone = len(names) <= 1 or (
         all(assignment in name for name in names)
         and not all(_name_in(name, assignment) for name in names)
     )
     candidates = [depth for depth, folder in enumerate(shared) if folder != assignment]
-    zips = [depth for depth in candidates if shared[depth].lower().endswith(".zip")]
+    zips = [depth for depth in candidates if _is_zip(shared[depth])]
     return (zips or candidates)[-1] if alone and candidates else len(shared)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")

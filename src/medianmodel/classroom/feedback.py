@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 
 from medianmodel.classroom.assignment import Assignment, replace_file
-from medianmodel.classroom.cells import is_code_answer, name_of
+from medianmodel.classroom.cells import code_by_mark, is_check, name_of
 from medianmodel.classroom.results import AWAITING, Item, Result
 
 _HEAD = """<!doctype html>
@@ -58,32 +58,30 @@ def feedback_page(assignment: Assignment, student: str) -> Path:
     return assignment.notebook("feedback", student).with_suffix(".html")
 
 
-def write_feedback(assignment: Assignment, result: Result, show_answers: bool) -> None:
+def write_feedback(assignment: Assignment, result: Result) -> None:
     """Replace the student's page. It has model answers and hidden tests only on request."""
     title = escape(f"{assignment.name}: feedback for {result.name}")
-    lines = [_HEAD, f"<title>{title}</title>", f"<h1>{title}</h1>"]
-    lines.append(f'<p class="total">{escape(_total(result))}</p>')
-    task = None
+    total = escape(_total(result, assignment.max_score))
+    lines = [_HEAD, f'<title>{title}</title>\n<h1>{title}</h1>\n<p class="total">{total}</p>']
     for item in result.items:
-        if item.task != task:
-            task = item.task
-            lines.append(f"<h2>{escape(task)}</h2>")
+        if (heading := f"<h2>{escape(item.task)}</h2>") not in lines:
+            lines.append(heading)
         lines += _section(item)
-        if show_answers:
+        if assignment.show_answers:
             model = _block(_model_answer(assignment, item.name), item.is_prose)
             lines.append(f"<details><summary>Model answer</summary>{model}</details>")
     page = "\n".join([*lines, "</html>\n"])
     replace_file(feedback_page(assignment, result.student), page.encode(errors="replace"))
 
 
-def _total(result: Result) -> str:
+def _total(result: Result, max_score: float) -> str:
     if result.cause:
         cause = result.cause.partition(";")[0]  # the rest is advice to the instructor
         return f"Your work could not be graded: {cause}. Please talk to your instructor."
     if result.status == AWAITING:
         return "Your total will appear here once your written answers are marked."
     late = f", after a late penalty of {result.penalty:g}" if result.penalty else ""
-    return f"Total: {result.score:g} of {result.max_score:g}{late}"
+    return f"Total: {result.earned:g} of {max_score:g}{late}"
 
 
 def _section(item: Item) -> list[str]:
@@ -106,14 +104,10 @@ def _section(item: Item) -> list[str]:
 
 def _model_answer(assignment: Assignment, name: str) -> str:
     """The instructor's version of a cell, after that of the code which it checks."""
-    code: list[str] = []
-    for cell in assignment.source.cells:
-        if name_of(cell) == name:
-            shown = code[-1:] if cell.cell_type == "code" else []
-            return "\n\n".join([*shown, cell.source])
-        if is_code_answer(cell):
-            code.append(cell.source)
-    return ""
+    cells = [cell for cell in assignment.source.cells if name_of(cell) == name]
+    if any(map(is_check, cells)):
+        cells = code_by_mark(assignment.source)[name] + cells
+    return "\n\n".join(cell.source for cell in cells)
 
 
 def _block(text: str, is_prose: bool) -> str:
@@ -124,15 +118,15 @@ def _block(text: str, is_prose: bool) -> str:
 
 def with_mathematics(text: str) -> str:
     """HTML in which the formulas are mathematics, and all else is text."""
-    pieces = []
+    html = ""
     done = 0
     for found in _CODE_OR_FORMULA.finditer(text):
         inline = found["inline"] or found["parenthesised"]
         tex = inline or found["display"] or found["bracketed"] or found["environment"]
         if tex and (formula := _formula(tex, "inline" if inline else "block")):
-            pieces += [escape(text[done : found.start()]), formula]
+            html += escape(text[done : found.start()]) + formula
             done = found.end()
-    return "".join([*pieces, escape(text[done:])])
+    return html + escape(text[done:])
 
 
 @lru_cache(maxsize=1000)

@@ -1,4 +1,4 @@
-"""Grades a class: each submission is mended, run and recorded, whatever becomes of the others."""
+"""Autogrades a class in a pool of threads, in which one submission's failure stops no other."""
 
 import copy
 import hashlib
@@ -8,9 +8,10 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Any
+from threading import Event
+from typing import Any, NamedTuple
 
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbgrader.preprocessors import IgnorePattern, LimitOutput, OverwriteCells
@@ -18,7 +19,7 @@ from nbgrader.utils import determine_grade
 from tqdm import tqdm
 
 from medianmodel.checks import InputError
-from medianmodel.classroom.assignment import QUIET, Assignment
+from medianmodel.classroom.assignment import QUIET, Assignment, Record
 from medianmodel.classroom.cells import (
     UngradableError,
     errors_in,
@@ -27,7 +28,7 @@ from medianmodel.classroom.cells import (
     is_check,
     named,
 )
-from medianmodel.classroom.collection import submission
+from medianmodel.classroom.collection import how_to_choose, submission
 from medianmodel.classroom.recording import record_run
 from medianmodel.classroom.results import NOT_RUN, all_results
 from medianmodel.classroom.sandbox import Sandbox, why_unavailable
@@ -56,22 +57,22 @@ def grade_class(assignment: Assignment, sandboxed: bool, again: bool) -> None:
     progress = tqdm(total=len(waiting), desc=f"Grading {assignment.name}", unit=" notebooks")
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
     try:
-        runner.try_model_answers()
+        pool.submit(runner.try_model_answers).result()
         runs = {
             pool.submit(runner.run, name, work.notebook): name for name, work in waiting.items()
         }
         for run in as_completed(runs):
             student = runs[run]
             work = waiting.pop(student)
-            with _failing_alone(assignment, student):
-                notes = work.notes + run.result()
+            with _failing_alone(assignment, student) as record:
+                record.notes = work.notes + run.result()
                 record_run(assignment, student, work.notebook)
-                assignment.records[student].notes = notes
-                assignment.records[student].fingerprint = work.fingerprint
-                assignment.records[student].cause = ""
+                record.fingerprint = work.fingerprint
+                record.cause = ""
             assignment.save_records()
             progress.update()
     finally:
+        runner.stop.set()  # or after Ctrl-C we would wait for every loop to use up its time
         progress.close()
         pool.shutdown(cancel_futures=True)
 
@@ -84,6 +85,7 @@ class _Runner:
     sandboxed: bool
     allowance: int = 0
     """Seconds that each cell gets on top of the course's limit."""
+    stop: Event = field(default_factory=Event)
 
     def with_hidden_tests(self, notebook: Any) -> Any:
         """Put the gradebook's version of each given cell into the notebook."""
@@ -96,10 +98,9 @@ class _Runner:
         This also compiles what the assignment needs, and shows how slow the computer is.
         """
         notebook = copy.deepcopy(self.assignment.release)
-        model = named(self.assignment.source)
         for name, cell in named(notebook).items():
-            if is_answer(cell) and name in model:
-                cell.source = model[name].source
+            if is_answer(cell):
+                cell.source = named(self.assignment.source).get(name, cell).source
         started = time.monotonic()
         try:
             self._execute(self.with_hidden_tests(notebook), [], trusted=True, timeout=None)
@@ -108,9 +109,7 @@ class _Runner:
         self.allowance = round(time.monotonic() - started)
         for name, cell in named(notebook).items():
             if is_check(cell) and len(set(determine_grade(cell))) > 1:
-                errors = [
-                    f" ({out.ename}: {out.evalue[:200]})" for out in errors_in(notebook.cells)
-                ]
+                errors = [f" ({out.ename}: {out.evalue:.200})" for out in errors_in(notebook.cells)]
                 raise InputError(
                     f"nothing was graded, because the model answers in "
                     f"{self.assignment.notebook('source')} fail {name} here{''.join(errors[:1])}"
@@ -126,18 +125,17 @@ class _Runner:
             if error.ename == "CellTimeoutError":
                 notes.append("a cell was stopped for taking too long")
             elif error.ename in _MAY_BE_THE_SANDBOX:
-                notes.append(f"{error.ename}: {error.evalue[:80]}")
+                notes.append(f"{error.ename}: {error.evalue:.80}")
         return list(dict.fromkeys(notes))
 
     def _execute(self, notebook: Any, folders: list[Any], **options: Any) -> None:
         config = self.assignment.config
-        begun = []
         sandbox = Sandbox(
             config=config,
             log=QUIET,
             required=self.sandboxed,
             checked=True,
-            on_cell_start=lambda cell, cell_index: begun.append(cell_index),
+            stop=self.stop,
             **options,
         )
         resources = {
@@ -147,43 +145,43 @@ class _Runner:
         try:
             sandbox.preprocess(notebook, resources)
         except DeadKernelError:
-            raise UngradableError(f"Python crashed or exited {_where(notebook, begun)}") from None
+            raise UngradableError(f"Python crashed or exited {_where(sandbox)}") from None
         except CellTimeoutError:
-            raise UngradableError(f"code would not stop {_where(notebook, begun)}") from None
+            raise UngradableError(f"code would not stop {_where(sandbox)}") from None
         for step in IgnorePattern, LimitOutput:
             step(config=config, log=QUIET).preprocess(notebook, resources)
 
 
-def _where(notebook: Any, begun: list[int]) -> str:
-    so_far = {"cells": notebook.cells[: max(begun, default=0) + 1]}
-    titles = [re.sub(r"^(?=\d)", "task ", title) for title in headings(so_far).values()]
-    return f"near {titles[-1]}" if titles else "at the start"
+def _where(sandbox: Sandbox) -> str:
+    """The task at which a run ended."""
+    tasks = headings({"cells": sandbox.nb.cells[: sandbox.cell_index + 1]})
+    title = ["the start", *tasks.values()][-1]
+    return "near " + re.sub(r"^(?=\d)", "task ", title)
 
 
-@dataclass(frozen=True)
-class _Work:
+class _Pending(NamedTuple):
+    """A mended submission that has yet to be run."""
+
     notebook: Any
     notes: list[str]
     fingerprint: str
 
 
-def _waiting(assignment: Assignment, runner: _Runner, again: bool) -> dict[str, _Work]:
+def _waiting(assignment: Assignment, runner: _Runner, again: bool) -> dict[str, _Pending]:
     """The notebooks to run. Until one is run, its student's earlier marks are not reported."""
-    graded = {each.student: each.earned for each in all_results(assignment) if not each.cause}
-    for student, earned in graded.items():
-        if assignment.records[student].marks_before is None:
-            assignment.records[student].marks_before = earned
+    earned = {each.student: each.earned for each in all_results(assignment) if not each.cause}
     waiting = {}
     for student in assignment.students():
-        with _failing_alone(assignment, student):
+        with _failing_alone(assignment, student) as record:
+            if record.marks_before is None:
+                record.marks_before = earned.get(student)
             notebook, notes = submission(assignment, student)
             notebook = runner.with_hidden_tests(notebook)
             fingerprint = _fingerprint(assignment, student, notebook)
-            entry = assignment.records[student]
-            if again or student not in graded or fingerprint != entry.fingerprint:
-                waiting[student] = _Work(notebook, notes, fingerprint)
-            if entry.fingerprint not in ("", fingerprint):
-                entry.cause = NOT_RUN
+            if again or student not in earned or fingerprint != record.fingerprint:
+                waiting[student] = _Pending(notebook, notes, fingerprint)
+            if record.fingerprint not in ("", fingerprint):
+                record.cause = NOT_RUN
     assignment.save_records()
     return waiting
 
@@ -198,12 +196,13 @@ def _fingerprint(assignment: Assignment, student: str, notebook: Any) -> str:
 
 
 @contextmanager
-def _failing_alone(assignment: Assignment, student: str) -> Iterator[None]:
-    """Turn any error into this student's cause, so that the rest of the class is still graded."""
+def _failing_alone(assignment: Assignment, student: str) -> Iterator[Record]:
+    """Give the student's record, and note any error in it, so that the rest are still graded."""
+    record = assignment.records[student]
     try:
-        yield
+        yield record
     except UngradableError as error:
-        assignment.records[student].cause = str(error)
+        record.cause = f"{error}{how_to_choose(assignment, student)}"
     except Exception as error:
         first_line = str(error).strip().partition("\n")[0][:200]
-        assignment.records[student].cause = f"{type(error).__name__}: {first_line}"
+        record.cause = f"{type(error).__name__}: {first_line}"

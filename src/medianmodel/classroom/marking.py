@@ -1,98 +1,100 @@
-"""Asks for a mark and a comment on each answer. Answers are shown as plain text."""
+"""Marking by hand in the terminal: shows each answer as plain text, and asks for its mark."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
-from typing import Literal
 
 import click
 
 from medianmodel.checks import InputError
 from medianmodel.classroom.assignment import Assignment
-from medianmodel.classroom.cells import name_of
+from medianmodel.classroom.cells import name_of, named
 from medianmodel.classroom.feedback import feedback_page, write_feedback
 from medianmodel.classroom.recording import record_mark
 from medianmodel.classroom.reporting import report, write_grades
-from medianmodel.classroom.results import Item, Result, labels, result_of
+from medianmodel.classroom.results import Item, Result, result_of
 from medianmodel.phrases import listed
 
-Reply = tuple[float | None, str] | Literal["b", "s"]
+Reply = tuple[float | None, str] | str
+"""A mark with its comment, or "b" to go back, or "s" to skip."""
 
-_REPLY = re.compile(r"(?P<mark>\d*[.,]?\d+)(?:[.,:;]?\s+(?P<comment>#\d.*|.*[^\W\d].*))?")
+_REPLY = re.compile(
+    r"""(?P<mark>\d*[.,]?\d+)
+    (?:[.,:;]?\s+
+        (?=\#\d|.*[^\W\d])  # a second bare number is more likely a typing slip than a comment
+        (?P<reused>(?:\#\d+\s*)*)  # only at the start, since a comment may speak of part #2
+        (?P<words>.*)
+    )?""",
+    re.VERBOSE,
+)
 
 
-def mark_class(
-    assignment: Assignment, again: str | None, code: str | None, show_answers: bool
-) -> list[Result]:
+def mark_class(assignment: Assignment, again: str | None, code: str | None) -> list[Result]:
     """Go through the unmarked answers a question at a time, or one student's answers or code.
 
     Each mark reaches the gradebook, the grades file and the feedback at once.
     """
-    results = {result.student: result for result in report(assignment, show_answers)}
-    names = labels(list(results.values()))
+    results = report(assignment)
     queue = _queue(assignment, results, _student(results, again), _student(results, code))
-    comments: dict[str, list[str]] = {}
+    comments: dict[str, list[str]] = defaultdict(list)
     position = 0
     question = None
     while position < len(queue):
-        cell, student = queue[position]
-        item = next(item for item in results[student].items if item.name == cell)
+        cell, result = queue[position]
+        item = next(item for item in result.items if item.name == cell)
         _show_question(assignment, item, in_full=cell != question)
         question = cell
-        peers = [other for name, other in queue if name == cell]
-        count = f"{peers.index(student) + 1} of {len(peers)}"
-        _show(f"Answer of {names[student]} ({count})", item.answer or "(None.)")
+        _show(
+            f"Answer of {result.label} ({position + 1} of {len(queue)})", item.answer or "(None.)"
+        )
         if item.attachments:
-            _show("Its pictures are in", str(feedback_page(assignment, student)))
+            _show(f"Its pictures are in {feedback_page(assignment, result.student)}")
         # A comment keeps its number for as long as the marking goes on.
-        known = [*comments.get(cell, []), *_comments_on(cell, results)]
-        comments[cell] = list(dict.fromkeys(known))
+        comments[cell] += [new for new in _comments_on(cell, results) if new not in comments[cell]]
         reply = _ask(item, comments[cell], is_first=position == 0)
         position += -1 if reply == "b" else 1
         if isinstance(reply, tuple):
             with assignment.gradebook() as gradebook:
-                record_mark(assignment, gradebook, student, cell, *reply)
-                results[student] = result_of(assignment, gradebook, student)
-            write_feedback(assignment, results[student], show_answers)
-            write_grades(assignment, list(results.values()))
-    return list(results.values())
+                record_mark(assignment, gradebook, result.student, cell, *reply)
+                marked = result_of(assignment, gradebook, result.student)
+            result.items, result.notes = marked.items, marked.notes
+            write_feedback(assignment, result)
+            write_grades(assignment, results)
+    return results
 
 
-def _student(results: dict[str, Result], name: str | None) -> str | None:
-    """The graded student who has this name, in the grades file or on their folders."""
-    if name is None:
-        return None
-    names = labels(list(results.values()))
-    graded = {names[student]: student for student in results if results[student].items}
-    if name not in {*graded, *graded.values()}:
+def _student(results: list[Result], name: str | None) -> Result | None:
+    """The graded student who has this name, in the grades file or else on their folders."""
+    graded = {result.label: result for result in results if result.items}
+    known = {result.student: result for result in graded.values()} | graded
+    if name and name not in known:
         raise InputError(f"name a student who was graded ({listed(list(graded))}), not {name!r}")
-    return graded.get(name, name)
+    return known.get(name or "")
 
 
 def _queue(
-    assignment: Assignment, results: dict[str, Result], again: str | None, code: str | None
-) -> list[tuple[str, str]]:
+    assignment: Assignment, results: list[Result], again: Result | None, code: Result | None
+) -> list[tuple[str, Result]]:
     """The cell and the student of each mark to ask for."""
 
-    def is_wanted(student: str, item: Item) -> bool:
+    def is_wanted(result: Result, item: Item) -> bool:
         if again or code:
-            return student == (again if item.by_hand else code)
+            return result is (again if item.by_hand else code)
         return item.score is None
 
     return [
-        (item.name, student)
-        for cell in assignment.source.cells
-        for student, result in results.items()
+        (cell, result)
+        for cell in named(assignment.source)
+        for result in results
         for item in result.items
-        if item.name == name_of(cell) and is_wanted(student, item)
+        if item.name == cell and is_wanted(result, item)
     ]
 
 
-def _comments_on(cell: str, results: dict[str, Result]) -> list[str]:
+def _comments_on(cell: str, results: list[Result]) -> list[str]:
     """The class's comments on this question, with the commonest first."""
-    items = [item for result in results.values() for item in result.items]
-    count = Counter(item.comment for item in items if item.name == cell and item.comment)
-    return [comment for comment, _ in count.most_common()]
+    count = Counter(item.comment for each in results for item in each.items if item.name == cell)
+    return [comment for comment, _ in count.most_common() if comment]
 
 
 def _show_question(assignment: Assignment, item: Item, in_full: bool) -> None:
@@ -130,24 +132,22 @@ def _ask(item: Item, comments: list[str], is_first: bool) -> Reply:
 
 
 def _parse(item: Item, comments: list[str], is_first: bool, typed: str) -> Reply:
-    typed = typed.strip()
-    if typed.lower() == "s":
-        return "s"
-    if typed.lower() == "b":
-        if is_first:
-            raise click.BadParameter("this is the first. For an earlier mark, use --again STUDENT.")
-        return "b"
-    found = _REPLY.fullmatch(typed)
+    key = typed.strip().lower()
+    if key == "b" and is_first:
+        raise click.BadParameter("this is the first. For an earlier mark, use --again STUDENT.")
+    if key in ("b", "s"):
+        return key
+    found = _REPLY.fullmatch(typed.strip())
     if not found or (mark := float(found["mark"].replace(",", "."))) > item.max_score:
         raise click.BadParameter(
             f"start with a number from 0 to {item.max_score:g}, as in: 1.5 Say why it is unique."
         )
-    # Only at the start, since a comment may well speak of part #2.
-    numbers, rest = re.findall(r"((?:#\d+\s*)*)(.*)", found["comment"] or "")[0]
-    reused = [int(number) for number in re.findall(r"\d+", numbers)]
-    if unknown := [number for number in reused if not 1 <= number <= len(comments)]:
-        raise click.BadParameter(f"there is no comment #{unknown[0]}.")
-    comment = " ".join([*(comments[number - 1] for number in reused), rest]).strip()
+    comment = ""
+    for number in map(int, re.findall(r"\d+", found["reused"] or "")):
+        if not 1 <= number <= len(comments):
+            raise click.BadParameter(f"there is no comment #{number}.")
+        comment += f"{comments[number - 1]} "
+    comment = (comment + (found["words"] or "")).strip()
     if item.by_hand or comment:
         return mark, comment
     if mark == item.tests_score:

@@ -10,9 +10,9 @@ import copy
 import re
 import warnings
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbformat import v4
 
@@ -31,22 +31,23 @@ MENDED = "medianmodel_mended"
 """The key, in a notebook's metadata, that marks a mended copy."""
 
 ELSEWHERE = "(Nothing was written here. This text stands elsewhere in the notebook.)"
+NOT_A_COPY = "the notebook is not a copy of this assignment"
 MOST_PIECES = 6  # into which a student may have split one cell; each more is another try
 
 
-@dataclass
-class _Sorted:
+class _Sorted(NamedTuple):
     """A student's cells, sorted by the place of the answer that they give or of the cell before."""
 
-    answers: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))
-    added: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))
-    stray_text: list[Cell] = field(default_factory=list)
-    restored: list[str] = field(default_factory=list)
+    answers: dict[int, list[Cell]]
+    added: dict[int, list[Cell]]
+    stray_text: list[Cell]
+    restored: list[str]
+    """The names of the given cells that were changed or deleted."""
 
 
 def mend(cells: list[Cell], release: Any) -> tuple[Any, list[str]]:
     """The notebook to grade, and notes for the instructor on what was mended."""
-    work = _sort(_separate(cells, release.cells), release.cells)
+    work = _sort(*recognise(cells, release.cells), release.cells)
     notebook = v4.new_notebook(metadata=copy.deepcopy(release.metadata) | {MENDED: True})
     notebook.cells += map(_new_cell, work.added[-1])
     unanswered = []
@@ -73,8 +74,9 @@ def mend(cells: list[Cell], release: Any) -> tuple[Any, list[str]]:
 
 
 def _was_gathered(pieces: list[Cell], given: Any, cells: list[Cell]) -> bool:
+    """Whether an answer came from anywhere but the one cell that bears its name."""
     labelled = [cell.text for cell in cells if cell.name == name_of(given)]
-    return bool(pieces) and (len(labelled) != 1 or [piece.text for piece in pieces] != labelled)
+    return len(pieces) > 1 or any(labelled != [piece.text] for piece in pieces)
 
 
 def _separate(cells: list[Cell], given: list[Any]) -> list[Cell]:
@@ -94,26 +96,31 @@ def _separate(cells: list[Cell], given: list[Any]) -> list[Cell]:
     return separated
 
 
-def _recognise(cells: list[Cell], given: list[Any]) -> list[int | None]:
-    """The place of each cell that has a given cell's name, or the text of just one."""
+def recognise(cells: list[Cell], given: list[Any]) -> tuple[list[Cell], list[Any]]:
+    """The student's cells, and the place of each that has a given cell's name, or its text alone.
+
+    A notebook with under a quarter of the given cells is not a copy of the assignment.
+    """
+    cells = _separate(cells, given)
     by_name = {name_of(cell): place for place, cell in enumerate(given) if name_of(cell)}
     texts = [squeezed(cell.source) for cell in given]
     by_text = {text: place for place, text in enumerate(texts) if texts.count(text) == 1}
     places = [by_name.get(cell.name, by_text.get(squeezed(cell.text))) for cell in cells]
     if len(set(places) - {None}) < len(given) / 4:
-        raise UngradableError("the notebook is not a copy of this assignment")
-    return places
+        raise UngradableError(NOT_A_COPY)
+    return cells, places
 
 
-def _sort(cells: list[Cell], given: list[Any]) -> _Sorted:
-    places = _recognise(cells, given)
-    # Only cells that are still in their order say where their neighbours stand.
+def _sort(cells: list[Cell], places: list[Any], given: list[Any]) -> _Sorted:
+    # Only cells that are still in their order say where their neighbours stand. These anchors are
+    # the matching blocks of a diff between the student's order and the release's.
     runs = SequenceMatcher(None, places, range(len(given)), autojunk=False).get_matching_blocks()
     anchors = {run.a + step: run.b + step for run in runs for step in range(run.size)}
-    work = _Sorted()
+    work = _Sorted(defaultdict(list), defaultdict(list), [], [])
+    before = -1
     for index, (cell, place) in enumerate(zip(cells, places, strict=True)):
+        before = anchors.get(index, before)
         if place is None:
-            before = max((anchors[i] for i in anchors if i < index), default=-1)
             after = min((anchors[i] for i in anchors if i > index), default=len(given) - 1)
             _sort_unknown(work, cell, before, after, given, places)
         elif is_answer(given[place]):
@@ -129,7 +136,7 @@ def _sort(cells: list[Cell], given: list[Any]) -> _Sorted:
 
 
 def _sort_unknown(
-    work: _Sorted, cell: Cell, before: int, after: int, given: list[Any], places: list[int | None]
+    work: _Sorted, cell: Cell, before: int, after: int, given: list[Any], places: list[Any]
 ) -> None:
     """File a cell that stands between the places `before` and `after`."""
     near = range(max(before, 0), after + 1)
@@ -140,7 +147,7 @@ def _sort_unknown(
         work.answers[(missing or code)[0]].append(cell)
         return
     if cell.is_code and _only_defines(cell.text):
-        written = []
+        written = []  # a helper function is no part of a written answer
     # If it could answer either of two questions, the marker sees it under both.
     for place in written:
         work.answers[place].append(cell)
@@ -191,17 +198,13 @@ def _code(pieces: list[Cell], stub: str, everything: list[Cell]) -> list[str]:
 def _rejoined(texts: list[str]) -> list[str]:
     """Join the pieces of any statement that was split across cells."""
     joined = []
-    start = 0
-    while start < len(texts):
-        ends = range(start + 2, min(start + MOST_PIECES, len(texts)) + 1)
-        completing = [
-            end
-            for end in ends
-            if not _is_python(texts[end - 1]) and _is_python("\n".join(texts[start:end]))
-        ]
-        end = max(completing, default=start + 1)
-        joined.append("\n".join(texts[start:end]))
-        start = end
+    while texts:
+        count = 1
+        for end, piece in enumerate(texts[:MOST_PIECES], start=1):
+            if not _is_python(piece) and _is_python("\n".join(texts[:end])):
+                count = end
+        joined.append("\n".join(texts[:count]))
+        texts = texts[count:]
     return joined
 
 

@@ -38,27 +38,25 @@ def record_run(assignment: Assignment, student: str, notebook: Any) -> None:
     The steps are so ordered that stopping after any of them loses no mark and misplaces none.
     """
     record = assignment.records[student]
-    earlier = graded_copy(assignment, student)
-    before = _digests(earlier[1]) if earlier else record.answers
+    try:
+        before = _digests(graded_copy(assignment, student)[1])
+    except (FileNotFoundError, UngradableError):
+        before = record.answers
     now = _digests(notebook)
     submitted = assignment.folder("submitted", student)
     timestamp = assignment.layout.get_existing_timestamp(str(submitted))
     with assignment.gradebook() as gradebook:
         gradebook.update_or_create_student(student)
-        dated = {"timestamp": timestamp} if timestamp else {}
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made rows
-            gradebook.update_or_create_submission(assignment.name, student, **dated)
+            gradebook.update_or_create_submission(assignment.name, student, timestamp=timestamp)
         work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
 
-        replaced = {
-            name: _mark(work, record, name) for name in before if before[name] != now.get(name)
-        }
-        if leaving := {name: mark for name, mark in replaced.items() if mark != Mark()}:
-            record.set_aside |= {f"{name} {before[name]}": list(leaving[name]) for name in leaving}
-            assignment.save_records()
-            for name in leaving:
+        for name, digest in before.items():
+            if digest != now.get(name) and (mark := _mark(work, record, name)) != Mark():
+                record.set_aside[f"{name} {digest}"] = list(mark)
+                assignment.save_records()
                 _give(work, record, name, Mark())
-            gradebook.db.commit()
+        gradebook.db.commit()
 
         path = assignment.notebook("autograded", student)
         replace_file(path, nbformat.v4.writes(notebook).encode(errors="replace"))
@@ -70,17 +68,15 @@ def record_run(assignment: Assignment, student: str, notebook: Any) -> None:
             saver.preprocess(notebook, assignment.resources(student))
         gradebook.db.expire_all()  # those steps wrote through sessions of their own
 
-        returning = [name for name in now if f"{name} {now[name]}" in record.set_aside]
-        for name in returning:
-            if _mark(work, record, name) == Mark():
-                _give(work, record, name, Mark(*record.set_aside[f"{name} {now[name]}"]))
-        # nbgrader asks for every mark by hand again.
-        for grade in work.grades:
-            if grade.manual_score is not None:
-                grade.needs_manual_grade = False
-        gradebook.db.commit()
-    for name in returning:
-        del record.set_aside[f"{name} {now[name]}"]
+        for name, digest in now.items():
+            key = f"{name} {digest}"
+            mark = _mark(work, record, name)
+            if mark == Mark():
+                mark = Mark(*record.set_aside.get(key, ()))
+            if mark != Mark():  # even one that stayed, since nbgrader has just asked for it afresh
+                _give(work, record, name, mark)
+                gradebook.db.commit()
+            record.set_aside.pop(key, None)
 
 
 def record_mark(
@@ -89,8 +85,7 @@ def record_mark(
     """Save a mark by hand. With no score, a check has its tests' mark again."""
     record = assignment.records[student]
     work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
-    mark = _mark(work, record, cell)._replace(score=score, comment=words or None)
-    _give(work, record, cell, mark)
+    _give(work, record, cell, Mark(score, words or None, _mark(work, record, cell).extra_credit))
     assignment.save_records()
     gradebook.db.commit()
 
@@ -115,27 +110,23 @@ def _give(work: Any, record: Record, name: str, mark: Mark) -> None:
 
 def _rows(work: Any, name: str) -> list[Any]:
     """A cell's grade and its comment in the gradebook. It may lack either."""
-    tables = work.grades, work.comments
-    return [next((row for row in table if row.name == name), None) for table in tables]
+    return [{row.name: row for row in rows}.get(name) for rows in (work.grades, work.comments)]
 
 
-def graded_copy(assignment: Assignment, student: str) -> tuple[Any, Any] | None:
+def graded_copy(assignment: Assignment, student: str) -> tuple[Any, Any]:
     """The student's notebook as it was last run, and as mended. They differ if nbgrader ran it."""
-    try:
-        content = assignment.notebook("autograded", student).read_bytes()
-        cells = read_cells(content)
-        ran = nbformat.v4.reads(content.decode())
-        if ran.metadata.get(MENDED):
-            return ran, ran
-        # Its hidden tests would be taken for the student's edits.
-        checks = {name: cell for name, cell in named(assignment.release).items() if is_check(cell)}
-        as_handed_in = [
-            replace(cell, text=checks[cell.name].source) if cell.name in checks else cell
-            for cell in cells
-        ]
-        return ran, mend(as_handed_in, assignment.release)[0]
-    except (FileNotFoundError, UngradableError):
-        return None
+    content = assignment.notebook("autograded", student).read_bytes()
+    cells = read_cells(content)
+    ran = nbformat.v4.reads(content.decode())
+    if ran.metadata.get(MENDED):
+        return ran, ran
+    # Its hidden tests would be taken for the student's edits.
+    checks = {name: cell for name, cell in named(assignment.release).items() if is_check(cell)}
+    as_handed_in = [
+        replace(cell, text=checks[cell.name].source) if cell.name in checks else cell
+        for cell in cells
+    ]
+    return ran, mend(as_handed_in, assignment.release)[0]
 
 
 def _digests(mended: Any) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Who is who: which student a download's files belong to, and who handed in nothing.
+"""Matches the owners in a download with the course's students, and finds who handed in nothing.
 
 A *student* is the name of a person's folders and of their row in the gradebook. Canvas's numbers
 hold for the whole course. Moodle's numbers and Canvas's anonymous ones hold for one assignment.
@@ -7,8 +7,7 @@ hold for the whole course. Moodle's numbers and Canvas's anonymous ones hold for
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from medianmodel.classroom.assignment import ANONYMOUS_CANVAS, CANVAS, MOODLE, Assignment, Record
 from medianmodel.classroom.download import HandedIn, Owner, moodle_owner
@@ -17,22 +16,20 @@ from medianmodel.classroom.download import HandedIn, Owner, moodle_owner
 def enrol(assignment: Assignment, files: dict[Owner, list[HandedIn]]) -> dict[Owner, str]:
     """The student for each owner in a download, whose name and number are put on record."""
     namesakes = Counter(owner.name.casefold() for owner in files)
-    earlier = [pair for name in assignment.others for pair in assignment.records_of(name).items()]
     students = {}
     for owner in files:
+        if not owner.lms_id:
+            students[owner] = owner.name
+            continue
         blind = _is_blind(owner, namesakes)
-        student = owner.name
-        if owner.lms_id:
-            shared = namesakes[owner.name.casefold()] > 1 or (blind and owner.system == MOODLE)
-            student = _known(assignment, owner, files[owner]) or _new(
-                assignment, owner, shared, earlier
-            )
-        record = assignment.records[student]
-        if owner.lms_id and not (blind and record.name):
+        shared = namesakes[owner.name.casefold()] > 1 or (blind and owner.system == MOODLE)
+        known = _known(assignment, owner, files[owner])
+        students[owner] = known or _new(assignment, owner, shared)
+        record = assignment.records[students[owner]]
+        if not (blind and record.name):  # a name that was once shown is not forgotten
             record.name = "" if blind else owner.name
             record.system = owner.system
             record.lms_id = owner.lms_id
-        students[owner] = student
     return students
 
 
@@ -50,7 +47,7 @@ def _is_blind(owner: Owner, namesakes: Counter[str]) -> bool:
     """Marking blind, Moodle calls everyone "Participant", in the teacher's language."""
     if owner.system != MOODLE:
         return owner.system == ANONYMOUS_CANVAS
-    # Two of a name may be namesakes.
+    # Two of one name may be namesakes, but a whole class of three or more is not.
     all_alike = len(namesakes) == 1 and namesakes.total() > 2
     return all_alike or owner.name == "Participant" or owner.name.endswith(owner.lms_id)
 
@@ -75,26 +72,26 @@ def _known(assignment: Assignment, owner: Owner, files: list[HandedIn]) -> str |
     return max(found, key=lambda each: (assignment.records[each].system, scores.get(each, -1)))
 
 
-def _new(
-    assignment: Assignment, owner: Owner, shared: bool, earlier: list[tuple[str, Record]]
-) -> str:
+def _new(assignment: Assignment, owner: Owner, shared: bool) -> str:
     """A student for a number that is new to this assignment. Namesakes are told apart by it."""
     taken = {student.casefold() for student, record in assignment.records.items() if record.lms_id}
-    for student, record in earlier if owner.system == CANVAS else []:
+    earlier = [pair for records in assignment.all_records.values() for pair in records.items()]
+    for student, record in earlier:
         other = owner_of(student, record)
-        if other.system == CANVAS or (other.name == owner.name and other.lms_id):
+        # Only Canvas's numbers last. Releases before 0.3.0 kept no system, so the name tells.
+        from_canvas = other.system == CANVAS or (other.name == owner.name and other.lms_id)
+        if owner.system == CANVAS and from_canvas:
             if other.lms_id == owner.lms_id and student.casefold() not in taken:
                 return student
-            shared |= student == owner.name
+            shared = shared or student == owner.name
     numbered = shared or owner.name.casefold() in taken
     return f"{owner.name}_{owner.lms_id}" if numbered else owner.name
 
 
-@dataclass(frozen=True)
-class _Person:
+class _Person(NamedTuple):
     student: str
     name: str
-    spellings: frozenset[str]
+    spellings: set[str]
     canvas_id: str = ""
 
     def is_like(self, other: "_Person") -> bool:
@@ -108,37 +105,42 @@ def absent(assignment: Assignment, gradebook: Any) -> dict[str, str]:
 
     They are known from another assignment, or from a roster in the gradebook.
     """
-    people = _people(assignment, assignment.name)
-    if not all(person.name for person in people):
+    present = _people(assignment, assignment.name)
+    if not all(person.name for person in present):
         return {}  # anyone could be behind a hidden name
-    handed_in = len(people)
-    seen = {person.student for person in people}
-    for name in assignment.others:
-        group = _people(assignment, name)
-        people += _unmatched([person for person in group if person.name], people)
-        seen |= {person.student for person in group}
+    missing: list[_Person] = []
+    for name in assignment.all_records:
+        group = [person for person in _people(assignment, name) if person.name]
+        unmatched = _unmatched(group, present + missing)
+        # If two assignments have nobody in common, one may be by teams and the other by students.
+        if unmatched != group:
+            missing += unmatched
+
+    # The gradebook has a bare row for everyone who was ever graded, which is no part of a roster.
+    graded = {student for name in assignment.all_records for student in assignment.students(name)}
     rows = gradebook.students
-    roster = [_on_roster(row) for row in rows if _has_details(row) or row.id not in seen]
-    strangers = _unmatched(people[:handed_in], roster)
+    roster = [_on_roster(row) for row in rows if _has_details(row) or row.id not in graded]
+    strangers = _unmatched(present, roster)
     if not any(map(_has_details, rows)):
         # A roster of bare names is taken to use those of the teacher's own files and folders.
         strangers = [each for each in strangers if assignment.records[each.student].lms_id]
     if not strangers:  # or any of the roster's people could be one of them
-        people += _unmatched(roster, people)
-    names = {person.name for person in people[:handed_in]}
+        missing += _unmatched(roster, present + missing)
+    names = {person.name for person in present}
     return {
         person.student: f"another {person.name}" if person.name in names else person.name
-        for person in people[handed_in:]
+        for person in missing
     }
 
 
 def _people(assignment: Assignment, name: str) -> list[_Person]:
-    records = assignment.records if name == assignment.name else assignment.records_of(name)
     people = []
     for student in assignment.students(name):
-        owner = owner_of(student, records[student])
+        owner = owner_of(student, assignment.all_records[name][student])
         canvas_id = owner.lms_id if owner.system == CANVAS else ""
-        people.append(_Person(student, owner.name, _spellings(student, owner.name), canvas_id))
+        people.append(
+            _Person(student, owner.name, {spelling(student), spelling(owner.name)}, canvas_id)
+        )
     return people
 
 
@@ -149,14 +151,13 @@ def _has_details(row: Any) -> bool:
 def _on_roster(row: Any) -> _Person:
     first, last = row.first_name or "", row.last_name or ""
     address = (row.email or "").partition("@")[0]
-    spellings = _spellings(row.id, first + last, last + first, address)
+    spellings = set(map(spelling, [row.id, first + last, last + first, address])) - {""}
     return _Person(row.id, row.id, spellings, row.lms_user_id or "")
 
 
-def _spellings(*names: str) -> frozenset[str]:
-    """Names without case, accents or spaces, so that `lovelaceada` is Lovelace, Ada."""
-    plain = [unicodedata.normalize("NFKD", name).casefold() for name in names]
-    return frozenset("".join(filter(str.isalnum, name)) for name in plain) - {""}
+def spelling(name: str) -> str:
+    """A name without case, accents or punctuation, so that `lovelaceada` is Lovelace, Ada."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold())) or name
 
 
 def _unmatched(group: list[_Person], people: list[_Person]) -> list[_Person]:

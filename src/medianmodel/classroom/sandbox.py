@@ -6,14 +6,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import matplotlib.font_manager
+from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.manager import AsyncKernelManager
 from nbgrader.converters.base import NbGraderException
 from nbgrader.preprocessors import Execute
-from traitlets import Bool
+from traitlets import Bool, Instance
 
 from medianmodel.classroom import running
 
@@ -37,12 +40,6 @@ _LAUNCH = (
     "runpy.run_module('ipykernel_launcher', run_name='__main__')"
 )
 
-KERNEL_SETTINGS = Path("/proc/sys")
-_APPARMOR_REMEDY = (
-    "Give bubblewrap a profile: echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) "
-    "{{ userns, }}' | sudo tee /etc/apparmor.d/bwrap && sudo systemctl reload apparmor"
-)
-
 
 def why_unavailable(course: Path) -> str | None:
     """Why no sandbox can be started and what would mend that, or None if one can."""
@@ -50,16 +47,17 @@ def why_unavailable(course: Path) -> str | None:
         return "the sandbox needs Linux. Grade under WSL 2, which `wsl --install` sets up"
     if platform.system() != "Linux":
         return "the sandbox needs Linux. Grade in a Linux virtual machine that shares no folders"
-    if not shutil.which("bwrap"):
+    if not (bwrap := shutil.which("bwrap")):
         return "bubblewrap is not installed. Install it, as with: sudo apt install bubblewrap"
     with tempfile.TemporaryDirectory() as scratch:
         command = _bubblewrap(Path(scratch), course, trusted=False)
         command += [sys.executable, "-c", "import ipykernel_launcher, medianmodel"]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    return _diagnosis(done.stderr.strip().rpartition("\n")[2]) if done.returncode else None
+    return _diagnosis(bwrap, done.stderr.strip().rpartition("\n")[2]) if done.returncode else None
 
 
-def _diagnosis(error: str) -> str:
+def _diagnosis(bwrap: str, error: str) -> str:
+    """The cause and the remedy, from the last line that a failed start printed."""
     if not error.startswith("bwrap:"):
         return (
             f"this Python does not work inside the sandbox ({error}). It may need files outside "
@@ -71,18 +69,22 @@ def _diagnosis(error: str) -> str:
         )
     if "Microsoft" in platform.release():  # WSL 2 writes it in lower case
         return f"WSL 1 has no user namespaces ({error}). In Windows, run: wsl --set-version NAME 2"
-    for setting, mended in (
+    for setting, needed in (
         ("kernel.unprivileged_userns_clone", 1),
         ("user.max_user_namespaces", 999),
     ):
         if _kernel_setting(setting) == "0":
             return (
                 f"user namespaces are turned off ({error}). Turn them on with: "
-                f"sudo sysctl {setting}={mended}"
+                f"sudo sysctl {setting}={needed}"
             )
     if _kernel_setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
-        remedy = _APPARMOR_REMEDY.format(bwrap=os.path.realpath(str(shutil.which("bwrap"))))
-        return f"AppArmor keeps bubblewrap from using user namespaces ({error}). {remedy}"
+        return (
+            f"AppArmor keeps bubblewrap from using user namespaces ({error}). Give bubblewrap a "
+            f"profile: echo 'abi <abi/4.0>, profile bwrap {os.path.realpath(bwrap)} "
+            "flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap && "
+            "sudo systemctl reload apparmor"
+        )
     return (
         f"this system does not let bubblewrap make namespaces ({error}). Most containers forbid "
         "them, so grade outside the container, or in a virtual machine"
@@ -91,7 +93,7 @@ def _diagnosis(error: str) -> str:
 
 def _kernel_setting(name: str) -> str | None:
     try:
-        return KERNEL_SETTINGS.joinpath(*name.split(".")).read_text().strip()
+        return Path("/proc/sys", *name.split(".")).read_text().strip()
     except OSError:
         return None
 
@@ -103,9 +105,9 @@ def _bubblewrap(scratch: Path, course: Path, trusted: bool) -> list[str]:
     command += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for folder in READABLE:
         command += ["--ro-bind-try", folder, folder]
-        if course.resolve().is_relative_to(Path(folder).resolve()):
-            hidden = Path(folder, course.resolve().relative_to(Path(folder).resolve()))
-            command += ["--tmpfs", hidden]
+        with suppress(ValueError):  # a course that lies within the folder is covered up
+            inside = course.resolve().relative_to(Path(folder).resolve())
+            command += ["--tmpfs", folder / inside]
     for link in _links_to_python():
         command += ["--symlink", link.resolve(), link]
     if trusted:
@@ -145,6 +147,10 @@ class Sandbox(Execute):  # type: ignore[misc]
     required = Bool(True, help="If false, code runs with all your access.").tag(config=True)
     trusted = Bool(False, help="The notebook is the instructor's, and may fill Numba's cache.")
     checked = Bool(False, help="The caller has found that the sandbox works.")
+    stop = Instance(Event, (), help="Once this is set, from any thread, the kernel is shut down.")
+    shutdown_kernel = "immediate"
+    cell_index = 0
+    """Of the cell that is running, or that ran last."""
 
     def preprocess(self, nb: Any, resources: Any, km: Any = None) -> Any:
         self.course = Path(resources.get("course", "."))
@@ -152,16 +158,28 @@ class Sandbox(Execute):  # type: ignore[misc]
             raise NbGraderException(f"nothing was run, because {cause}")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             self.scratch = Path(scratch)
-            (self.scratch / "work").mkdir()
             for folder in resources.get("folders") or [resources["metadata"]["path"]]:
                 shutil.copytree(folder, self.scratch / "work", ignore=_unwanted, dirs_exist_ok=True)
-            self.shutdown_kernel = "immediate"
             return super().preprocess(nb, resources, km)
 
+    def preprocess_cell(self, cell: Any, resources: Any, index: int) -> Any:
+        if self.stop.is_set():
+            raise KeyboardInterrupt
+        self.cell_index = index
+        return super().preprocess_cell(cell, resources, index)
+
     def create_kernel_manager(self) -> AsyncKernelManager:
+        stop = self.stop
+
+        class Client(AsyncKernelClient):
+            async def is_alive(self) -> bool:
+                """nbclient asks every second while a cell runs, and ends the run on a no."""
+                return not stop.is_set() and await super().is_alive()
+
         connection = str(self.scratch / "kernel.json")
         transport = "ipc" if self.required else "tcp"
         self.km = AsyncKernelManager(transport=transport, connection_file=connection, log=self.log)
+        self.km.client_factory = Client
         spec: Any = self.km.kernel_spec
         spec.argv = [sys.executable, "-c", _LAUNCH, "-f", connection, "--ext", running.__name__]
         spec.argv += ["--HistoryManager.enabled=False"]

@@ -64,10 +64,11 @@ def grade(
     from medianmodel.classroom import collection, grading, reporting
     from medianmodel.classroom.assignment import Assignment
 
-    assignment = Assignment(course, name)
+    assignment = Assignment(course, name, show_answers)
     if not no_sandbox:
         grading.require_sandbox(assignment)
-    collection.collect(assignment, download)
+    for remark in collection.collect(assignment, download):
+        click.echo(remark)
     for original in chosen:
         collection.choose(assignment, original)
     if not assignment.students() and not collection.unclaimed(assignment):
@@ -75,7 +76,7 @@ def grade(
     try:
         grading.grade_class(assignment, sandboxed=not no_sandbox, again=again)
     finally:
-        results = reporting.report(assignment, show_answers)
+        results = reporting.report(assignment)
     click.echo(reporting.summary(assignment, results))
 
 
@@ -93,10 +94,10 @@ def mark(name: str, course: Path, again: str | None, code: str | None, show_answ
     from medianmodel.classroom import marking, reporting
     from medianmodel.classroom.assignment import Assignment
 
-    assignment = Assignment(course, name)
+    assignment = Assignment(course, name, show_answers)
     if not assignment.students():
         raise InputError(f"there is nothing to mark: first run medianmodel grade {assignment.name}")
-    results = marking.mark_class(assignment, again, code, show_answers)
+    results = marking.mark_class(assignment, again, code)
     click.echo(f"\n{reporting.summary(assignment, results)}")
 
 
@@ -107,12 +108,20 @@ def mark(name: str, course: Path, again: str | None, code: str | None, show_answ
     "--sheet",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="EXPORT.csv",
-    help="Fill in your own export of Canvas's gradebook, or Moodle's grading worksheet.",
+    help="A new export of Canvas's gradebook, or Moodle's grading worksheet, to fill in.",
 )
-@click.option("--column", metavar="HEADING", help="The assignment's column in that sheet.")
+@click.option("--column", metavar="HEADING", help="The assignment's column in Canvas's export.")
+@click.option(
+    "--replace", is_flag=True, help="Also overwrite grades that you gave or changed there."
+)
 @answers_option
 def hand_back(
-    name: str, course: Path, sheet: Path | None, column: str | None, show_answers: bool
+    name: str,
+    course: Path,
+    sheet: Path | None,
+    column: str | None,
+    replace: bool,
+    show_answers: bool,
 ) -> None:
     """Write the grades and the zip of feedback that Canvas or Moodle imports."""
     _require_classroom()
@@ -121,7 +130,8 @@ def hand_back(
 
     if column and not sheet:
         raise InputError("--column names a column of your own export: give that with --sheet")
-    click.echo(handing_back.hand_back(Assignment(course, name), sheet, column, show_answers))
+    assignment = Assignment(course, name, show_answers)
+    click.echo(handing_back.hand_back(assignment, sheet, column, replace))
 
 
 def _require_classroom() -> None:
