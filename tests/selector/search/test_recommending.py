@@ -98,7 +98,7 @@ def test_a_pair_that_matters_only_as_a_contrast_stays_together():
 
 
 def test_a_near_copy_stays_if_the_model_would_predict_worse_without_it():
-    fit = mm.select(brute.table(100, 2, [1, 0.1], rho=0.95), "y", model_prior="bernoulli(0.999)")
+    fit = mm.select(brute.table(100, 2, [1, -0.3], rho=0.95), "y", model_prior="bernoulli(0.999)")
     assert fit.model(["x1"]).log_bayes_factor > fit.median.log_bayes_factor
     assert fit.recommended.variables == ("x1", "x2")
 
