@@ -46,6 +46,14 @@ def test_a_second_run_keeps_everything_and_restores_what_is_missing(fresh):
     assert after == before
 
 
+def test_todays_master_is_not_put_beside_a_release_that_it_may_not_match(tiny, tmp_path, capsys):
+    write_master(tmp_path / f"{FIRST}.ipynb")
+    shutil.rmtree(tiny / "source" / FIRST)
+    assert main(["assignments", "--out", str(tiny), "--masters", str(tmp_path)]) == 2
+    assert f"source/{FIRST} is missing" in capsys.readouterr().err
+    assert not (tiny / "source" / FIRST).exists()
+
+
 def test_a_course_keeps_its_seed(tiny, tmp_path, capsys):
     write_master(tmp_path / f"{FIRST}.ipynb")
     command = ["assignments", "--out", str(tiny), "--masters", str(tmp_path), "--seed", "1"]

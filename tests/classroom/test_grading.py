@@ -163,7 +163,7 @@ def test_marks_and_comments_reach_the_grades_the_feedback_and_nbgrader(graded):
         row = grades(graded)[student]
         assert (row["status"], row["score"]) == ("graded", score)
         assert f"Total: {score} of 10" in feedback(graded, student)
-    with Assignment(graded, FIRST).gradebook() as gradebook:
+    with Assignment(graded, FIRST).gradebook as gradebook:
         work = gradebook.find_submission(FIRST, "lovelaceada")
         assert (work.score, work.needs_manual_grade) == (9.5, False)
 
@@ -181,7 +181,7 @@ def test_grading_again_keeps_written_marks_unless_the_answer_changed(graded):
     assert rows["slips"]["status"] == AWAITING
     assert feedback(graded, "slips").count("Good.") == 1
     assert before.items() <= contents(graded / "originals").items()
-    with Assignment(graded, FIRST).gradebook() as gradebook:
+    with Assignment(graded, FIRST).gradebook as gradebook:
         written = gradebook.find_submission_notebook(FIRST, FIRST, "slips").grades
         assert [each.name for each in written if each.needs_manual_grade] == ["advice"]
     mark(graded, "s\n0\ns\n")

@@ -228,7 +228,7 @@ def test_an_export_keeps_its_separator_decimal_mark_and_letters(canvas, given, w
 
 
 def test_a_total_that_cannot_be_read_is_not_taken_for_ours(canvas):
-    with pytest.raises(InputError, match="not an export"):
+    with pytest.raises(InputError, match="not a grading worksheet or gradebook export"):
         hand_back(canvas, sheet=CANVAS_EXPORT.format("").replace("5.00,20.00", '5.00,"1,000.00"'))
 
 
@@ -283,7 +283,7 @@ def test_a_teams_number_is_never_taken_for_a_students(moodle):
         for old, new in ("Team A", "Group 1_1"), ("Team B", "Group 2_2"):
             (moodle / step / old).rename(moodle / step / new)
     (moodle / "records" / f"{SECOND}.json").unlink()
-    with Assignment(moodle, SECOND).gradebook() as gradebook:
+    with Assignment(moodle, SECOND).gradebook as gradebook:
         for old, new in ("Team A", "Group 1_1"), ("Team B", "Group 2_2"):
             gradebook.find_submission(SECOND, old).student = gradebook.add_student(new)
         gradebook.db.commit()
@@ -390,7 +390,7 @@ def test_names_in_the_download_agree_with_a_sheet_that_hides_them(moodle):
 
 @pytest.mark.parametrize(("extra", "grades"), [(3, {15: "20"}), (3.25, None)])
 def test_a_grade_over_moodles_maximum_is_named_and_no_stale_file_stays(moodle, extra, grades):
-    with Assignment(moodle, FIRST).gradebook() as gradebook:
+    with Assignment(moodle, FIRST).gradebook as gradebook:
         gradebook.find_grade("advice", FIRST, FIRST, "Larry Late").extra_credit = extra
         gradebook.db.commit()
     assert upload(moodle)

@@ -54,7 +54,7 @@ def test_each_version_has_its_own_mark_even_if_grading_was_stopped(pupils):
     settings.write_text(usual + STOP_WHILE_SAVING, "utf-8")
     stamp = pupils / "submitted" / "ada" / FIRST / "timestamp.txt"
     stamp.write_text("2027-01-02 12:00:00 UTC")
-    with Assignment(pupils, FIRST).gradebook() as gradebook:
+    with Assignment(pupils, FIRST).gradebook as gradebook:
         gradebook.update_or_create_assignment(FIRST, duedate="2027-01-01 12:00:00 UTC")
     revised = answered(pupils, ("on why.", "on whys."))
     with pytest.raises(AssertionError, match="Aborted"):
@@ -72,7 +72,7 @@ def test_each_version_has_its_own_mark_even_if_grading_was_stopped(pupils):
 
 
 def test_a_late_penalty_comes_off_the_total_and_is_explained(pupils):
-    with Assignment(pupils, FIRST).gradebook() as gradebook:
+    with Assignment(pupils, FIRST).gradebook as gradebook:
         for student, penalty in ("ada", 2), ("ben", 7):
             work = gradebook.find_submission_notebook(FIRST, FIRST, student)
             work.late_submission_penalty = penalty
@@ -115,7 +115,7 @@ def test_a_code_mark_stays_with_its_code_and_a_written_mark_with_its_prose(pupil
     assert "Nearly." in feedback(pupils, "ben")
 
     mark(pupils, "0.5\ns\n", "--code", "ben")
-    grade(pupils, "--again")
+    hand_in(pupils, {BEN: answered(pupils, BENS_SLIP, ("def perimeter", "# new\ndef perimeter"))})
     assert scores(pupils) == {"ada": "8.5", "ben": "5.5"}
     assert "Nearly." not in feedback(pupils, "ben")
 

@@ -14,7 +14,7 @@ def rows(course, name, *paths):
     """Collect these files. Then who has handed in, and who is said not to have."""
     assignment = Assignment(course, name)
     collect(assignment, zipped(course.parent / "download.zip", dict.fromkeys(paths, b"{}")))
-    with assignment.gradebook() as gradebook:
+    with assignment.gradebook as gradebook:
         for student in assignment.students():  # as grading does
             gradebook.update_or_create_student(student)
     results = all_results(assignment)
@@ -27,7 +27,7 @@ def moodle(name, number):
 
 
 def import_roster(course, **students):
-    with Assignment(course, FIRST).gradebook() as gradebook:
+    with Assignment(course, FIRST).gradebook as gradebook:
         for student, details in students.items():
             gradebook.add_student(student, **details)
 

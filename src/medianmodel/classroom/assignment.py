@@ -78,7 +78,7 @@ class Assignment:
         self.grades_file = self.course / f"{self.name}-grades.csv"
         self.all_records = {other: self._read_records(other) for other in released}
         self.records = self.all_records[self.name]
-        self._check_gradebook()
+        self._open_gradebook()
 
     def folder(self, step: str, student: str = ".") -> Path:
         """Where nbgrader keeps a step, such as `source`, `submitted` or `autograded`."""
@@ -93,9 +93,9 @@ class Assignment:
         folders = self.course.glob(f"{self.layout.submitted_directory}/*")
         return sorted(path.name for path in folders if (path / (name or self.name)).is_dir())
 
-    def gradebook(self) -> Any:
-        """nbgrader's gradebook, to be used in a `with` statement."""
-        return Gradebook(self.layout.db_url, self.layout.course_id or "default_course")
+    def work_of(self, student: str) -> Any:
+        """The gradebook's row for a student's notebook, with its grades and comments."""
+        return self.gradebook.find_submission_notebook(self.name, self.name, student)
 
     def resources(self, student: str) -> dict[str, Any]:
         """What nbgrader's steps need to know about a submission."""
@@ -130,7 +130,7 @@ class Assignment:
     def _records_file(self, name: str) -> Path:
         return self.course / "records" / f"{name}.json"
 
-    def _check_gradebook(self) -> None:
+    def _open_gradebook(self) -> None:
         missing = InputError(
             f"the gradebook is missing, or does not know {self.name}. Restore gradebook.db, "
             f"or start it afresh with: nbgrader generate_assignment {self.name} --force"
@@ -138,11 +138,14 @@ class Assignment:
         scheme, _, location = self.layout.db_url.partition(":///")
         if scheme == "sqlite" and not Path(location).is_file():
             raise missing
-        with self.gradebook() as gradebook:
-            try:
-                self.max_score: float = gradebook.find_notebook(self.name, self.name).max_score
-            except MissingEntry:
-                raise missing from None
+        self.gradebook = Gradebook(self.layout.db_url, self.layout.course_id or "default_course")
+        try:
+            notebook = self.gradebook.find_notebook(self.name, self.name)
+        except MissingEntry:
+            raise missing from None
+        # While these are held, SQLAlchemy need not load them again for every student.
+        self._cells = notebook.grade_cells, notebook.solution_cells
+        self.max_score: float = notebook.max_score
         if not self.max_score:
             raise InputError(f"{self.name} has no marks, so there is nothing to grade")
 

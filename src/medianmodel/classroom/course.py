@@ -53,6 +53,11 @@ def write_course(out: Path, seed: int | None = None, masters: Path | None = None
     files = {SEED_FILE: f"{seed}\n", "nbgrader_config.py": CONFIG}
     files |= {path.name: path.read_text(encoding="utf-8") for path in masters.glob("*.py")}
     for path in notebooks:
+        if (out / "release" / path.stem).exists() and not (out / "source" / path.stem).exists():
+            raise InputError(
+                f"source/{path.stem} is missing, and today's master may not be what the class was "
+                f"given. Restore it, or delete release/{path.stem} too for a new assignment"
+            )
         files[f"source/{path.stem}/{path.name}"] = nbformat.writes(for_class(path, seed))
     if not (out / SEED_FILE).is_file():
         check_free(out, [*files, "gradebook.db", "release", "solution"])
@@ -127,7 +132,7 @@ def _generate(out: Path) -> None:
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     layout = open_course(out)
     layout.assignment_id = "*"
-    layout.config.Execute.allow_errors = False
+    layout.config.Execute.force_raise_errors = True
     # The first call of `select` compiles its search, which takes longer than a student's cell may.
     layout.config.Execute.timeout = 1200
     layout.config.Execute.extra_arguments = ["--log-level=ERROR", "--HistoryManager.enabled=False"]

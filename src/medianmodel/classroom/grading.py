@@ -108,7 +108,7 @@ class _Runner:
             raise InputError(f"the model answers cannot be run: {error}") from None
         self.allowance = round(time.monotonic() - started)
         for name, cell in named(notebook).items():
-            if is_check(cell) and len(set(determine_grade(cell))) > 1:
+            if is_check(cell) and determine_grade(cell)[0] != cell.metadata.nbgrader.points:
                 errors = [f" ({out.ename}: {out.evalue:.200})" for out in errors_in(notebook.cells)]
                 raise InputError(
                     f"nothing was graded, because the model answers in "

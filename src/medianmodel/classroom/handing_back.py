@@ -61,16 +61,14 @@ def hand_back(
     system = _system(assignment, results)
     numbered = [result for result in results if result.owner.system == system]
     handed_back = [pair for record in assignment.records.values() for pair in record.handed_back]
-    if system == ANONYMOUS_CANVAS:
-        sheet = blank_sheet(assignment.name, numbered)
-    elif export:
+    if export and system != ANONYMOUS_CANVAS:
         sheet = read_sheet(export, system, assignment.name, heading, numbered)
     elif system == MOODLE:
         raise InputError(
             "Moodle needs --sheet, because only the worksheet shows whose each number is. Give it "
             "the file from Download grading worksheet"
         )
-    elif (handed_back or grades_path.exists()) and not replace:
+    elif system == CANVAS and (handed_back or grades_path.exists()) and not replace:
         raise InputError(
             "grades were handed back before, and you may have changed some in Canvas since. Give "
             "a new export of the gradebook with --sheet, or add --replace to write them all again"

@@ -54,9 +54,8 @@ def mark_class(assignment: Assignment, again: str | None, code: str | None) -> l
         reply = _ask(item, comments[cell], is_first=position == 0)
         position += -1 if reply == "b" else 1
         if isinstance(reply, tuple):
-            with assignment.gradebook() as gradebook:
-                record_mark(assignment, gradebook, result.student, cell, *reply)
-                marked = result_of(assignment, gradebook, result.student)
+            record_mark(assignment, result.student, cell, *reply)
+            marked = result_of(assignment, result.student)
             result.items, result.notes = marked.items, marked.notes
             write_feedback(assignment, result)
             write_grades(assignment, results)

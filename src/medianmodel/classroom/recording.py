@@ -45,11 +45,12 @@ def record_run(assignment: Assignment, student: str, notebook: Any) -> None:
     now = _digests(notebook)
     submitted = assignment.folder("submitted", student)
     timestamp = assignment.layout.get_existing_timestamp(str(submitted))
-    with assignment.gradebook() as gradebook:
+    gradebook = assignment.gradebook
+    with gradebook.db():  # which undoes whatever an error leaves uncommitted
         gradebook.update_or_create_student(student)
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made rows
             gradebook.update_or_create_submission(assignment.name, student, timestamp=timestamp)
-        work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
+        work = assignment.work_of(student)
 
         for name, digest in before.items():
             if digest != now.get(name) and (mark := _mark(work, record, name)) != Mark():
@@ -80,14 +81,14 @@ def record_run(assignment: Assignment, student: str, notebook: Any) -> None:
 
 
 def record_mark(
-    assignment: Assignment, gradebook: Any, student: str, cell: str, score: float | None, words: str
+    assignment: Assignment, student: str, cell: str, score: float | None, words: str
 ) -> None:
     """Save a mark by hand. With no score, a check has its tests' mark again."""
     record = assignment.records[student]
-    work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
+    work = assignment.work_of(student)
     _give(work, record, cell, Mark(score, words or None, _mark(work, record, cell).extra_credit))
     assignment.save_records()
-    gradebook.db.commit()
+    assignment.gradebook.db.commit()
 
 
 def _mark(work: Any, record: Record, name: str) -> Mark:
@@ -117,7 +118,7 @@ def graded_copy(assignment: Assignment, student: str) -> tuple[Any, Any]:
     """The student's notebook as it was last run, and as mended. They differ if nbgrader ran it."""
     content = assignment.notebook("autograded", student).read_bytes()
     cells = read_cells(content)
-    ran = nbformat.v4.reads(content.decode())
+    ran = nbformat.v4.reads(content)
     if ran.metadata.get(MENDED):
         return ran, ran
     # Its hidden tests would be taken for the student's edits.

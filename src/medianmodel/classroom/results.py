@@ -81,13 +81,12 @@ class Result:
 
 def all_results(assignment: Assignment) -> list[Result]:
     """A result for everyone whom the course knows, and for each notebook without a name."""
-    with assignment.gradebook() as gradebook:
-        students = {work.student_id for work in gradebook.assignment_submissions(assignment.name)}
-        students.update(assignment.students())
-        results = [result_of(assignment, gradebook, student) for student in students]
-        for student, name in roster.absent(assignment, gradebook).items():
-            if student not in students:
-                results.append(Result(student, Owner(name), NOTHING))
+    graded = assignment.gradebook.assignment_submissions(assignment.name)
+    students = {*assignment.students(), *(work.student_id for work in graded)}
+    results = [result_of(assignment, student) for student in students]
+    for student, name in roster.absent(assignment).items():
+        if student not in students:
+            results.append(Result(student, Owner(name), NOTHING))
     results += [Result(name, Owner(name), NAMELESS) for name in unclaimed(assignment)]
     count = Counter(result.name for result in results)
     for result in results:
@@ -95,8 +94,8 @@ def all_results(assignment: Assignment) -> list[Result]:
     return sorted(results, key=lambda result: (result.name.casefold(), result.student))
 
 
-def result_of(assignment: Assignment, gradebook: Any, student: str) -> Result:
-    """The student's result as it stands in the open `gradebook`."""
+def result_of(assignment: Assignment, student: str) -> Result:
+    """The student's result as it stands in the gradebook."""
     record = assignment.records[student]
     owner = roster.owner_of(student, record)
     notes = [*record.collection_notes]
@@ -106,7 +105,7 @@ def result_of(assignment: Assignment, gradebook: Any, student: str) -> Result:
     if record.cause and handed_in:
         return Result(student, owner, record.cause, notes)
     try:
-        work = gradebook.find_submission_notebook(assignment.name, assignment.name, student)
+        work = assignment.work_of(student)
         items = _items(assignment, record, work, *graded_copy(assignment, student))
     except (MissingEntry, FileNotFoundError, UngradableError):
         items = []

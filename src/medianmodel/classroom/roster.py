@@ -66,9 +66,8 @@ def _known(assignment: Assignment, owner: Owner, files: list[HandedIn]) -> str |
     if len(found) < 2:
         return found[0] if found else None
     # Release 0.2.0 made several students of some people. Go on with the one who has the marks.
-    with assignment.gradebook() as gradebook:
-        work = gradebook.assignment_submissions(assignment.name)
-        scores = {each.student_id: each.score for each in work}
+    work = assignment.gradebook.assignment_submissions(assignment.name)
+    scores = {each.student_id: each.score for each in work}
     return max(found, key=lambda each: (assignment.records[each].system, scores.get(each, -1)))
 
 
@@ -100,7 +99,7 @@ class _Person(NamedTuple):
         return bool(self.spellings & other.spellings)
 
 
-def absent(assignment: Assignment, gradebook: Any) -> dict[str, str]:
+def absent(assignment: Assignment) -> dict[str, str]:
     """Those who surely handed in nothing, each with the name by which to list them.
 
     They are known from another assignment, or from a roster in the gradebook.
@@ -118,7 +117,7 @@ def absent(assignment: Assignment, gradebook: Any) -> dict[str, str]:
 
     # The gradebook has a bare row for everyone who was ever graded, which is no part of a roster.
     graded = {student for name in assignment.all_records for student in assignment.students(name)}
-    rows = gradebook.students
+    rows = assignment.gradebook.students
     roster = [_on_roster(row) for row in rows if _has_details(row) or row.id not in graded]
     strangers = _unmatched(present, roster)
     if not any(map(_has_details, rows)):

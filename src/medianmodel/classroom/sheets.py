@@ -76,14 +76,13 @@ def read_sheet(
     table = [[cell.strip() for cell in cells] + [""] * len(header) for cells in table]
     if system == CANVAS:
         sheet = _canvas_sheet(header, table, assignment, heading)
-        wanted = "an export of Canvas's gradebook"
     else:
         sheet = _moodle_sheet(header, table, results)
-        wanted = "a grading worksheet of Moodle, with grades in points and not on a scale"
     if not sheet:
         raise InputError(
-            f"the download came from {system}, but {path} is not {wanted}. Give the file just as "
-            "it was downloaded"
+            f"the download came from {system}, but {path} is not a grading worksheet or gradebook "
+            "export from there, with grades in points and not on a scale. Give the file just as it "
+            "was downloaded"
         )
     if not any(map(sheet.rows_for, results)):
         raise InputError(f"{path} has none of these students: is it another assignment's?")
