@@ -15,7 +15,7 @@ from medianmodel.studies.settings import correlation_matrix
 PATTERNS = (*PLAIN_PATTERNS, "blocks")
 
 BLOCK = np.array([0.8, 1, 1, 1, 1])
-"""How strongly each member follows what its block shares: a neighbour, and then four stand-ins."""
+"""How strongly each member follows what its block shares: a neighbour, then four near-copies."""
 
 
 class Setting(NamedTuple):
@@ -32,7 +32,7 @@ class Setting(NamedTuple):
         """The predictors' correlations.
 
         They are all ρ if `equal`, and ρ^|i−j| if `autoregressive`. Independent `blocks` each have
-        four stand-ins with correlation ρ, after a neighbour that has 0.8ρ with them.
+        four near-copies with correlation ρ, after a neighbour that has 0.8ρ with them.
         """
         checks.choice("pattern", self.pattern, PATTERNS)
         if self.pattern != "blocks":
@@ -63,10 +63,10 @@ def crossed(
     >>> [(setting.pattern, setting.rho) for setting in crossed([0, 0.5], [30], [5], [1], [1])]
     [('equal', 0), ('equal', 0.5), ('autoregressive', 0.5), ('blocks', 0.5)]
     """
-    levels = product(sorted(correlations), PATTERNS, rows, predictors, shares, signals)
+    levels = product(correlations, PATTERNS, rows, predictors, shares, signals)
     return [
-        Setting(pattern, rho, *others)
-        for rho, pattern, *others in levels
+        Setting(pattern, rho, n, p, share, signal)
+        for rho, pattern, n, p, share, signal in levels
         if rho > 0 or pattern == "equal"
     ]
 
@@ -110,10 +110,9 @@ def run(
     Returns:
         A row of `losses` for each fit. Its index holds the setting and the priors.
     """
-    keys = []
     rows = []
     for number, (setting, prior, _) in enumerate(product(settings, priors, range(count))):
         x, y, beta = setting.draw(np.random.default_rng([seed, number]))
-        keys.append({**setting._asdict(), **prior})
-        rows.append(losses(select(x, y, **prior), beta, setting.covariance()))
-    return pd.DataFrame(rows, pd.MultiIndex.from_frame(pd.DataFrame(keys)))
+        found = losses(select(x, y, **prior), beta, setting.covariance())
+        rows.append({**setting._asdict(), **prior, **found})
+    return pd.DataFrame(rows).set_index([*Setting._fields, *priors[0]])

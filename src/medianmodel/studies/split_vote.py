@@ -15,12 +15,11 @@ def _blocks(
     blocks: Sequence[tuple[slice, float]], slopes: Sequence[float], n: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Normal predictors. Each block sets its columns' correlations, over any earlier block's."""
-    p = len(slopes)
-    covariance = np.zeros((p, p))
+    covariance = np.eye(len(slopes))
     for columns, rho in blocks:
         covariance[columns, columns] = rho
     np.fill_diagonal(covariance, 1.0)
-    return rng.normal(size=(n, p)) @ np.linalg.cholesky(covariance).T, np.array(slopes)
+    return rng.normal(size=(n, len(slopes))) @ np.linalg.cholesky(covariance).T, np.array(slopes)
 
 
 def _markers(n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
