@@ -48,7 +48,7 @@ def test_a_large_signal_of_neighbours_is_named_by_its_ends():
     assert len(lines) <= 50 and max(map(len, lines)) < 80
     for members in fit.signals().members:
         first, *_, last = sorted(members, key=list(fit.inclusion.index).index)
-        assert f"{members[0]} or {len(members) - 1} others ({first} to {last})" in words(fit)
+        assert f"{members[0]} or {len(members) - 1} others among {first} to {last}" in words(fit)
     assert "cover only the models found" in words(fit)
 
 

@@ -147,7 +147,7 @@ def _is_identified(named: NamedProblem, model: Model, lead: int) -> bool:
 
 
 def _name(named: NamedProblem, signal: Signal) -> Note:
-    """Such as "a", "a or b", or "m7 or 38 others (m2 to m51)"."""
+    """Such as "a", "a or b", or "m7 or 38 others among m2 to m51"."""
     *first, last = members = signal.members
     if not first:
         return note(_names(named, members))
@@ -157,7 +157,7 @@ def _name(named: NamedProblem, signal: Signal) -> Note:
     low = min(members)
     high = max(members)
     if high - low < max(2 * len(members), len(named.free) / 4):  # they are neighbours
-        return note(*name.parts, " (", _names(named, [low]), " to ", _names(named, [high]), ")")
+        return note(*name.parts, " among ", _names(named, [low]), " to ", _names(named, [high]))
     return name
 
 
@@ -166,7 +166,7 @@ def _about_members(named: NamedProblem, signal: Signal) -> Note | None:
     if not others:
         return None
     is_pair = len(others) == 1
-    partner = _names(named, others) if is_pair else f"its {len(others):,} stand-ins"
+    partners = [_names(named, others)] if is_pair else ["its stand-ins ", _names(named, others, 6)]
     size = min(signal.least_correlation, 0.99)  # never rounded up to a perfect correlation
     correlated = f" are correlated at {size:.2f} or more in size"
     if is_pair:
@@ -178,7 +178,7 @@ def _about_members(named: NamedProblem, signal: Signal) -> Note | None:
         verdict = f"{correlated}, and more than one of them probably matters."
     else:
         verdict = f"{correlated}, and the data cannot settle which matters."
-    return note(_names(named, [lead]), " and ", partner, verdict)
+    return note(_names(named, [lead]), " and ", *partners, verdict)
 
 
 def _about_recommended(
