@@ -152,8 +152,8 @@ def test_the_priors_are_compared_on_the_findings(crime_fits):
             assert chance == pytest.approx(models.probability[~lacking].sum())
             assert (fate.verdicts[prior] == "stands") == (chance >= 0.95)
     said = plain(sensitivity.stability(crime_fits, fates))
-    assert "Po1 or Po2: stands under every prior tried." in said
-    assert "Ed: falls under sparse." in said
+    assert "Po1 or Po2: a finding under every prior tried." in said
+    assert "Ed: not a finding under sparse." in said
     assert re.search("Prob.*: not a finding here, but would be one under full", said)
     doubts = plain(answer.doubts(crime_fits["as chosen"], fates))
     assert "(priors): Ed." in doubts

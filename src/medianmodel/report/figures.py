@@ -163,7 +163,7 @@ def residuals(analysis: Analysis) -> Picture:
     ax.set_ylabel("Residual")
     number_axis(ax, "The model average's fitted value")
     caption = (
-        f"Residuals for {len(rows):,} of the {len(order):,} rows, the most extreme among them, and "
-        "scaled by any weights. If a linear model suits the data, they form a level band."
+        "Residuals, scaled by any weights. If a linear model suits the data, they form a level "
+        "band. A long table's rows are thinned, but the most extreme are all drawn."
     )
     return Picture(ax, caption, "Residuals against fitted values.")

@@ -12,14 +12,10 @@ def about_the_data(fit: Selection, source: str) -> str:
     return f"From {rows} and {counted(len(fit.inclusion), 'predictor')} in {code(source)}."
 
 
-def about_the_method(fit: Selection) -> str:
-    """Whether the results are exact, and the priors."""
-    return escaped(". ".join(heading(fit)[:2]) + ".")
-
-
 def small_print(fit: Selection) -> str:
     """The candidates, the method, and the notes that cannot change a finding."""
-    said = f"The predictors are {names(list(fit.columns), 20)}. {about_the_method(fit)}"
+    method, priors, *_ = map(escaped, heading(fit))
+    said = f"The predictors are {names(list(fit.columns), 20)}.\n\n{method}. {priors}."
     if fit.needs:
         said += f" No model holds {names(list(fit.needs), 3)} without the terms that it needs."
     return f"{said}\n\n{bullets(markdown(note) for note in fit.remarks if note.minor)}"

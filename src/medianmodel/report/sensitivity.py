@@ -98,10 +98,13 @@ def _in_words(verdicts: dict[str, str]) -> str:
 
     if verdicts[CHOSEN] != "stands":
         return f"not a finding here, but would be one under {under('stands')}"
-    exceptions = {"falls": "falls", "shifts": "stands only together with other predictors"}
+    exceptions = {
+        "falls": "not a finding",
+        "shifts": "a finding only together with other predictors",
+    }
     said = [
         f"{words} under {under(verdict)}"
         for verdict, words in exceptions.items()
         if verdict in verdicts.values()
     ]
-    return "; ".join(said) or "stands under every prior tried"
+    return "; ".join(said) or "a finding under every prior tried"

@@ -35,8 +35,8 @@ def recommended(fit: Selection) -> Table:
         roles |= dict.fromkeys([name, *columns], roles.get(name, "no"))
     caption = (
         f"The recommended model for {code(fit.response)}, per unit of each predictor, with 95% "
-        "credible limits. They suppose that this model is right, and so are too narrow for a "
-        "predictor that is not a finding."
+        "credible limits. They suppose that this model is right, and do not allow for its "
+        "having been chosen from many."
     )
     table = _coefficient_table(
         fit, fit.recommended.coefficient_table(), fit.recommended.variables, caption
