@@ -4,8 +4,9 @@ import re
 import zipfile
 from contextlib import nullcontext
 
+import nbformat
 import pytest
-from students import FIRST, NAMES, answered, as_bytes, contents, read, zipped
+from students import FIRST, MASTERS, NAMES, answered, as_bytes, contents, read, zipped
 
 from medianmodel.checks import InputError
 from medianmodel.classroom import download
@@ -21,8 +22,8 @@ def assignment(tiny):
 
 
 @pytest.fixture
-def other_work(course):
-    return read(course, "release", NAMES[3])
+def other_work():
+    return nbformat.read(MASTERS / f"{NAMES[3]}.ipynb", as_version=4)
 
 
 def hand_in(assignment, files):

@@ -372,7 +372,9 @@ def test_the_columns_are_found_in_any_language_and_among_others(moodle, header, 
 
 
 def test_a_number_under_another_name_gets_nothing_even_with_replace(moodle):
-    sheet = worksheet(FIRST, ("Participant 15", "x"), ("Participant 16", "Participant 15"))
+    sheet = worksheet(
+        FIRST, ("Participant 15", "Participant 99"), ("Participant 16", "Participant 15")
+    )
     (line,) = left_out(hand_back(moodle, FIRST, "--replace", sheet=sheet))
     assert line == "Larry Late: the sheet gives their number, 15, to 'Nora Nothing'"
     assert moodle_imports(moodle, FIRST) == {12: "8.25"}
@@ -417,10 +419,11 @@ def test_no_earlier_file_stays_when_nobody_can_be_handed_back(moodle):
         (worksheet(THIRD), "none of these students"),
         ('Identifier,Grade,Scale,Changed\nParticipant 17,,"Fail\nPass",-\n', "not on a scale"),
         (CANVAS_EXPORT, "not a grading worksheet"),
+        ("Week 4,,,,,,,\n" + worksheet(FOURTH), "no row added"),
         (b"PK\x03\x04\x00\xff", "not a grading worksheet"),
         (b"\n", "not a grading worksheet"),
     ],
-    ids=["none", "another's", "scale", "Canvas", "workbook", "empty"],
+    ids=["none", "another's", "scale", "Canvas", "title", "workbook", "empty"],
 )
 def test_a_wrong_sheet_is_refused(moodle, sheet, cause):
     with pytest.raises(InputError, match=cause):
@@ -457,3 +460,19 @@ def test_a_later_run_has_the_later_marks(canvas):
 def test_canvas_needs_a_sheet_after_release_0_3_0_has_handed_back(moodle):
     with pytest.raises(InputError, match="handed back before"):
         hand_back(moodle, FIFTH)
+
+
+def test_the_graded_notebooks_own_download_mends_a_wrong_number_of_its_file(canvas):
+    stray = {"lovelaceada_101_9900_4-annealing.ipynb": read(canvas, "release", FOURTH)}
+    collect(Assignment(canvas, FIRST), zipped(canvas / "stray.zip", stray))
+    collect_again(canvas, FIRST, "canvas.zip")
+    hand_back(canvas)
+    assert "lovelaceada_101_9001_feedback.html" in pages(canvas)
+
+
+def test_a_name_hidden_in_the_sheets_own_language_contradicts_nothing(moodle):
+    """One late folder does not show, as a whole class would, that `Teilnehmerin` is no name."""
+    late = {"Teilnehmerin_31_assignsubmission_file/a.txt": b"Sorry."}
+    collect(Assignment(moodle, THIRD), zipped(moodle / "late.zip", late))
+    hand_back(moodle, THIRD, sheet=worksheet(THIRD))
+    assert table(upload(moodle, THIRD))[1][0] == "Teilnehmer/in31"

@@ -5,7 +5,19 @@ import shlex
 
 import pytest
 from nbformat.v4 import new_code_cell
-from students import FIRST, answered, feedback, grade, grades, hand_in, insert, mark, read, scores
+from students import (
+    FIRST,
+    MASTERS,
+    answered,
+    feedback,
+    grade,
+    grades,
+    hand_in,
+    insert,
+    mark,
+    read,
+    scores,
+)
 
 from medianmodel.classroom.assignment import Assignment
 
@@ -41,8 +53,8 @@ def test_a_mistaken_upload_is_named_with_its_remedy_and_destroys_nothing(pupils)
     assert "Lovely." in feedback(pupils, "ada")
 
 
-def test_an_upload_of_another_assignment_costs_no_mark(pupils, course):
-    result = hand_in(pupils, {ADA: read(course, "release", "4-annealing")})
+def test_an_upload_of_another_assignment_costs_no_mark(pupils):
+    result = hand_in(pupils, {ADA: (MASTERS / "4-annealing.ipynb").read_bytes()})
     assert result.stdout.startswith("ada: a later upload is another assignment")
     assert scores(pupils) == {"ada": "9.5", "ben": "5.5"}
     assert "another assignment" in grades(pupils)["ada"]["notes"]
@@ -134,3 +146,11 @@ def test_a_tasks_mark_and_its_deductions_add_up(pupils, student, typed, score):
 
 def test_a_comments_formula_is_mathematics(pupils):
     assert "Why is <math" in feedback(pupils, "ben")
+
+
+def test_a_new_mark_keeps_the_extra_credit_given_in_nbgrader(pupils):
+    with Assignment(pupils, FIRST).gradebook as gradebook:
+        gradebook.find_grade("why", FIRST, FIRST, "ben").extra_credit = 0.5
+        gradebook.db.commit()
+    mark(pupils, "1\ns\n", "--again", "ben")
+    assert scores(pupils)["ben"] == "5"

@@ -70,8 +70,11 @@ def unclaimed(assignment: Assignment) -> list[str]:
     nameless = _notebooks(assignment.originals)
     if not nameless:
         return []
-    folders = assignment.originals.glob("*/")
-    claimed = {content for folder in folders for content in _notebooks(folder).values()}
+    claimed = {
+        content
+        for folder in assignment.originals.glob("*/")
+        for content in _notebooks(folder).values()
+    }
     return [path.name for path, content in nameless.items() if content not in claimed]
 
 

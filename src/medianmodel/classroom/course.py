@@ -80,9 +80,11 @@ def for_class(master: Path, seed: int) -> Any:
         exec(with_values(cell.source, {"seed": seed}), names)
     if "KEY" not in names:
         raise InputError(f"{master} is not a master: no cell tagged `key` defines KEY")
-    key = json.loads(json.dumps(names["KEY"], default=lambda array: array.tolist()))
     notebook.cells = [cell for cell in notebook.cells if cell not in private]
-    key = _contents(notebook) | key
+    # Passing through JSON turns NumPy's arrays and numbers into literals.
+    key = json.loads(
+        json.dumps(_contents(notebook) | names["KEY"], default=lambda array: array.tolist())
+    )
     for cell in notebook.cells:
         cell.source = re.sub(r'KEY\["(\w+)"\]', lambda found: _literal(key, found), cell.source)
     return notebook

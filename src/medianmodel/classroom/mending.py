@@ -201,15 +201,11 @@ def _rejoined(texts: list[str]) -> list[str]:
     while texts:
         count = 1
         for end, piece in enumerate(texts[:MOST_PIECES], start=1):
-            if not _is_python(piece) and _is_python("\n".join(texts[:end])):
+            if _statements(piece) is None and _statements("\n".join(texts[:end])):
                 count = end
         joined.append("\n".join(texts[:count]))
         texts = texts[count:]
     return joined
-
-
-def _is_python(text: str) -> bool:
-    return _statements(text) is not None
 
 
 def _only_defines(text: str) -> bool:

@@ -91,7 +91,7 @@ class _Person(NamedTuple):
     student: str
     name: str
     spellings: set[str]
-    canvas_id: str = ""
+    canvas_id: str | None
 
     def is_like(self, other: "_Person") -> bool:
         if self.canvas_id and other.canvas_id:
@@ -151,7 +151,7 @@ def _on_roster(row: Any) -> _Person:
     first, last = row.first_name or "", row.last_name or ""
     address = (row.email or "").partition("@")[0]
     spellings = set(map(spelling, [row.id, first + last, last + first, address])) - {""}
-    return _Person(row.id, row.id, spellings, row.lms_user_id or "")
+    return _Person(row.id, row.id, spellings, row.lms_user_id)
 
 
 def spelling(name: str) -> str:

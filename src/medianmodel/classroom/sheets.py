@@ -8,6 +8,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,8 +70,9 @@ def read_sheet(
     """The teacher's export from `system`. In Canvas, `heading` may name the column of grades."""
     text = path.read_text("utf-8-sig", errors="surrogateescape")  # other bytes go back unchanged
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
-        header, *table = csv.reader(io.StringIO(text), delimiter=delimiter)
+        header, *table = filter(any, lines)
     except (csv.Error, ValueError):
         header, table = [], []
     table = [[cell.strip() for cell in cells] + [""] * len(header) for cells in table]
@@ -82,7 +84,7 @@ def read_sheet(
         raise InputError(
             f"the download came from {system}, but {path} is not a grading worksheet or gradebook "
             "export from there, with grades in points and not on a scale. Give the file just as it "
-            "was downloaded"
+            "was downloaded, with no row added and no column moved"
         )
     if not any(map(sheet.rows_for, results)):
         raise InputError(f"{path} has none of these students: is it another assignment's?")
@@ -140,7 +142,7 @@ def _canvas_sheet(
     out_of = "".join(cells[column] for cells in table if cells[0] == "Points Possible")
     if out_of and as_number(out_of) is None:
         return None
-    return Sheet(header, rows, column, sorted({*range(section + 1), column}), out_of)
+    return Sheet(header, rows, column, [*range(section + 1), column], out_of)
 
 
 def _canvas_column(header: list[str], assignment: str, heading: str | None) -> int:
@@ -172,7 +174,8 @@ def _moodle_sheet(header: list[str], table: Table, results: list[Result]) -> She
     its maximum, the dates of the submission and of the grade, and any comments. Others may stand
     between them.
     """
-    table = [cells for cells in table if re.fullmatch(r"\D+\d+", cells[0])]
+    # If no student follows the first row, that row is a title, which Moodle would not import.
+    table = list(takewhile(lambda cells: re.fullmatch(r"\D+\d+", cells[0]), table))
     columns = [{cells[column] for cells in table} for column in range(len(header))]
     dates = [column for column, cells in enumerate(columns) if all(map(_DATE.fullmatch, cells))]
     # The maximum is the last column before a date that has the same number in every row.
