@@ -6,6 +6,7 @@ heredity, and the prior on the models.
 
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def pose(design: DesignMatrix, options: Options) -> NamedProblem:
     """Take out the kept columns, and settle which models there are."""
     n = len(design.y)
     needs = _needs(design, options)
-    kept = named_columns("keep", options.keep, list(design.predictors))
+    kept = named_columns("keep", options.keep, design.predictors)
     kept = kept.union(*(needs.get(name, ()) for name in kept))
     is_free = np.array([name not in kept for name in design.predictors])
     widths = np.bincount(design.owner)
@@ -72,7 +73,7 @@ def pose(design: DesignMatrix, options: Options) -> NamedProblem:
     _refuse_nothing_left(design, reduced)
     varies = np.bincount(design.owner[order[width:]], reduced.columns.any(axis=1), len(widths)) > 0
     absorbed = is_free & ~varies
-    notes = [*design.notes, *_about_the_reduction(design, reduced, order, absorbed)]
+    notes = _about_the_reduction(reduced, labels, design.owner[order], absorbed)
     if absorbed.any():
         stays = ~absorbed[design.owner[order]]
         reduced = reduced.with_free(stays[width:])
@@ -95,7 +96,7 @@ def pose(design: DesignMatrix, options: Options) -> NamedProblem:
         response=design.response,
         predictors=tuple(labels[~absorbed]),
         free=free,
-        columns=tuple(design.columns[column] for column in used.tolist()),
+        columns=tuple(np.array(design.columns, dtype=object)[used]),
         owner=np.unique(design.owner[used], return_inverse=True)[1],
         order=np.searchsorted(used, order),
         used=used,
@@ -113,7 +114,7 @@ def pose(design: DesignMatrix, options: Options) -> NamedProblem:
         weighted=design.weights is not None,
         baselines={name: level for name, level in design.baselines.items() if name not in gone},
         centres=design.centres,
-        notes=(*notes, *limit.notes, *prior_notes),
+        notes=(*design.notes, *notes, *limit.notes, *prior_notes),
     )
 
 
@@ -133,10 +134,9 @@ def _needs(design: DesignMatrix, options: Options) -> Needs:
     """All that a predictor needs, directly or through others."""
     added = options.heredity if isinstance(options.heredity, Mapping) else {}
     needs = {name: set(lower) for name, lower in design.needs.items() if options.obeys_heredity}
-    known = list(design.predictors)
     for label, needed in added.items():
-        (name,) = named_columns("heredity", [label], known)
-        needs.setdefault(name, set()).update(named_columns("heredity", needed, known))
+        (name,) = named_columns("heredity", [label], design.predictors)
+        needs.setdefault(name, set()).update(named_columns("heredity", needed, design.predictors))
     try:
         for name in filter(needs.get, TopologicalSorter(needs).static_order()):
             needs[name] = needs[name].union(*(needs.get(needed, ()) for needed in needs[name]))
@@ -160,12 +160,14 @@ def _refuse_nothing_left(design: DesignMatrix, reduced: Reduced) -> None:
 
 
 def _about_the_reduction(
-    design: DesignMatrix, reduced: Reduced, order: Ints, absorbed: Bools
+    reduced: Reduced, labels: Any, owners: Ints, absorbed: Bools
 ) -> list[Note]:
-    """Predictors that the kept ones absorb, covariates regressed out, and dependent columns."""
+    """Predictors that the kept ones absorb, covariates regressed out, and dependent columns.
+
+    `owners` has the predictor of each of the reduction's columns, and `labels` their names.
+    """
     told = []
     kept = reduced.kept
-    owners = design.owner[order]
     if absorbed.any():
         slopes = kept.columns[absorbed[owners[kept.width :]]] @ kept.inverse.T
         # Far above the tolerance, so that a slope that only fits rounding error names nothing.
@@ -173,9 +175,9 @@ def _about_the_reduction(
         told.append(
             note(
                 "Left out ",
-                names(design.predictors[j] for j in np.flatnonzero(absorbed)),
+                names(labels[absorbed]),
                 ", which adds nothing to the kept ",
-                names(design.predictors[j] for j in np.unique(owners[kept.independent[needed]])),
+                names(labels[np.unique(owners[kept.independent[needed]])]),
                 ".",
             )
         )
@@ -189,7 +191,7 @@ def _about_the_reduction(
         )
     dependent = reduced.dependent & ~absorbed[owners]
     if dependent.any():
-        involved = names((design.predictors[j] for j in np.unique(owners[dependent])), 5)
+        involved = names(labels[np.unique(owners[dependent])], 5)
         consequence = (
             f" are linearly dependent, to a relative tolerance of {reduced.tolerance:.0e}. Models "
             "are scored by their rank, and those coefficients are not identified."
@@ -235,7 +237,7 @@ def _about_the_limit(
     if widths.max() == 1:
         rule = f"max_size is {budget:,}"
     told = [note(f"{reason} {rule}.", minor=True)]
-    if too_wide := [free[j] for j in np.flatnonzero(widths > budget)]:
+    if too_wide := list(compress(free, widths > budget)):
         remedy = ". Keep it in every model, merge its levels, or give max_size."
         told.append(note("Too wide to enter any model: ", names(too_wide), remedy))
     return told
@@ -260,7 +262,7 @@ def _model_space(
     if isinstance(model_prior, Bernoulli):
         usual = model_prior.probability
         for label, probability in model_prior.named.items():
-            (name,) = named_columns("named", [label], list(design.predictors))
+            (name,) = named_columns("named", [label], design.predictors)
             if name in number:
                 log_odds[number[name]] = logit(probability) - logit(usual)
                 by_size = by_size + np.log1p(-probability) - np.log1p(-usual)

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -27,7 +26,7 @@ from medianmodel.selector.design.columns import (
 )
 from medianmodel.selector.design.encoding import Encoder
 from medianmodel.selector.design.frames import as_column, column_name, columns_named
-from medianmodel.selector.tables.cells import ERRORS, GAPS, PLAIN, is_word, tidy
+from medianmodel.selector.tables.cells import ERRORS, GAPS, PLAIN, ZERO_PADDED, is_word, tidy
 from medianmodel.selector.tables.limits import MIN_ROWS, require_size
 from medianmodel.selector.tables.typed_files import ValueLabels
 
@@ -42,8 +41,7 @@ AS_CODES = (
 SINGLE_PRECISION = 2.0**-23  # the relative spacing of float32 values
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
+class Request(NamedTuple):
     """The user's table, and what they said about its columns."""
 
     frame: pd.DataFrame
@@ -61,8 +59,7 @@ class Request:
         return [name for name in self.frame.columns.tolist() if name not in withheld]
 
 
-@dataclass(frozen=True, eq=False)
-class Checked:
+class Checked(NamedTuple):
     """The columns in use, as floats and categories with no gaps."""
 
     table: pd.DataFrame
@@ -130,11 +127,12 @@ def check_columns(
         raise InputError("there are no predictors: at least one is needed besides the response")
 
     declared = groups.union(wrapped)
-    given = _with_codes(columns_named(frame, used), numbers, request.value_labels)
+    given = columns_named(frame, used)
+    _restore_codes(given, numbers, request.value_labels)
     for name in numbers:
         _refuse_groups_as_response(name, given[name])
     table, weights, notes = _usable_rows(request, typed(given, groups, numbers))
-    row_labels = frame.index if len(table) == len(frame) else frame.index[table.index]
+    row_labels = frame.index[table.index]
     levels = levels_of(table)
     table = with_levels(table.reset_index(drop=True), levels)
     counts = {name: table[name].nunique() for name in inputs if name in levels or name in declared}
@@ -159,8 +157,7 @@ def check_columns(
     dtypes = {name: dtype for name, dtype in given.dtypes.items() if name not in settled}
     text = [str(name) for name in dtypes if dtypes[name].kind == "O" and is_text(given[name])]
     notes += _about_numeric_text(text, levels)
-    labelled = [name for name in used if name in request.value_labels and name not in declared]
-    notes += _labels_ignored([x for x in labelled if table[x].dtype == float], request.value_labels)
+    notes += _about_ignored_labels(table, declared, request.value_labels)
     # Only the type counts as evidence of rounding: values that look rounded may well be exact.
     types = {dtype.type for dtype in dtypes.values() if dtype.kind in "iuf"}
     rounding = SINGLE_PRECISION if np.result_type(bool, *types) == np.float32 else 0.0
@@ -178,27 +175,30 @@ def about_constants(offered: Collection[str], varying: Collection[str]) -> list[
 
 def _about_numeric_text(text: list[str], levels: Levels) -> list[Note]:
     """Which way these columns of text were taken, if they spell numbers."""
-    codes = [name for name in text if name in levels and all(map(PLAIN.fullmatch, levels[name]))]
     ways = {
         AS_NUMBERS: [name for name in text if name not in levels],
-        AS_CODES: codes,
+        AS_CODES: [x for x in text if x in levels and all(map(PLAIN.fullmatch, levels[x]))],
     }
     return [note("Took the text in ", names(taken), way) for way, taken in ways.items() if taken]
 
 
-def _with_codes(table: pd.DataFrame, names: list[str], value_labels: ValueLabels) -> pd.DataFrame:
-    """The table with Stata's own numbers in these columns, in place of their labels."""
+def _restore_codes(table: pd.DataFrame, names: list[str], value_labels: ValueLabels) -> None:
+    """Put Stata's own numbers back in these columns, in place of their labels."""
     for name in set(names).intersection(value_labels):
         codes = value_labels[name]
         column = table[name]
         # Labels that are all numbers are the values, which Stata's `encode` hid behind codes.
         if column.dropna().isin(codes).all() and any(map(is_word, codes)):
-            table = table.copy(deep=False)
             table[name] = column.astype(object).map(codes)
-    return table
 
 
-def _labels_ignored(columns: list[str], value_labels: ValueLabels) -> list[Note]:
+def _about_ignored_labels(
+    table: pd.DataFrame, declared: set[str], value_labels: ValueLabels
+) -> list[Note]:
+    """A note on the columns that have labels in Stata, and were taken as numbers all the same."""
+    columns = [
+        x for x in value_labels if x in table and x not in declared and table[x].dtype == float
+    ]
     if not columns:
         return []
     text, code = next(iter(value_labels[columns[0]].items()))
@@ -218,7 +218,7 @@ def _refuse_groups_as_response(name: str, column: "pd.Series[Any]") -> None:
     """A response of two words, such as Yes and No. One with more is refused as any text is."""
     if column.dtype.kind != "O":
         return
-    words = sorted({label(value) for value in column.dropna().astype(str).unique()} - GAPS)
+    words = sorted(set(map(label, column.dropna().astype(str).unique())) - GAPS)
     if len(words) == 2 and all(map(is_word, words)) and words != ["False", "True"]:
         spelled = name if name.isidentifier() else f"`{name}`"
         raise InputError(
@@ -281,10 +281,15 @@ def _refuse_identifier(column: "pd.Series[Any]", count: int, declared: bool) -> 
                 f"column {quoted(column.name)} holds numbers with a unit or a mark after them (the "
                 f"first is {quoted(first)}): make them plain numbers, or {DROP}"
             )
+        padded = (
+            ". If they are amounts, remove their leading zeros"
+            if ZERO_PADDED.match(str(min(column)))
+            else ""
+        )
         raise InputError(
             f"column {quoted(column.name)} has {count:,} different values in {len(column):,} "
             f"rows (the first is {quoted(first)}), like names or IDs: "
-            f"{DROP if every_row else WAYS_OUT}"
+            f"{DROP if every_row else WAYS_OUT}{padded}"
         )
 
 

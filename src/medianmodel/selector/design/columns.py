@@ -1,7 +1,7 @@
 """Decides whether each column of a table is numeric or categorical, and finds its levels."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -45,9 +45,8 @@ def typed(frame: pd.DataFrame, groups: Collection[str], numbers: Collection[str]
     Columns in `groups` or `numbers` must be of that kind. The others are judged by their cells.
     """
     convert = partial(_column, groups=groups, numbers=numbers)
-    return with_float_block(frame.infer_objects(), convert, also=groups, finite=True).reset_index(
-        drop=True
-    )
+    table = with_float_block(frame.infer_objects(), convert, also=groups, finite=True)
+    return table.reset_index(drop=True)
 
 
 def _column(column: "pd.Series[Any]", groups: Collection[str], numbers: Collection[str]) -> Any:
@@ -56,7 +55,7 @@ def _column(column: "pd.Series[Any]", groups: Collection[str], numbers: Collecti
         codes, values = pd.factorize(column, sort=column.dtype != object)
     except TypeError as error:
         raise InputError(f"column {quoted(name)} holds lists or the like: {DROP}") from error
-    labels = np.array([label(value) for value in values.tolist()], dtype=object)
+    labels = np.array(list(map(label, values.tolist())), dtype=object)
     if name in numbers:
         if set(labels) <= TRUTH_VALUES.keys():
             labels[:] = list(map(TRUTH_VALUES.get, labels))
@@ -64,15 +63,13 @@ def _column(column: "pd.Series[Any]", groups: Collection[str], numbers: Collecti
     if not (name in groups or isinstance(column.dtype, pd.CategoricalDtype)):
         _refuse_dates(name, column.dtype, labels[labels != ""])
         if (parsed := _numbers(name, labels, codes, required=False)) is not None:
-            is_gap = np.isnan(parsed[:-1])
-            labels[is_gap] = ""
-            if not _are_codes(column, set(labels[~is_gap])):
+            labels[np.isnan(parsed[:-1])] = ""
+            if not _are_codes(column, set(labels) - {""}):
                 return parsed[codes]
-    levels = list(dict.fromkeys(labels[labels != ""]))
+    levels = pd.Index(labels[labels != ""], dtype=object).unique()
     if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
-        levels.sort()
-    index = pd.Index(levels, dtype=object)
-    return pd.Categorical.from_codes(np.append(index.get_indexer(labels), -1)[codes], index)
+        levels = levels.sort_values()
+    return pd.Categorical.from_codes(np.append(levels.get_indexer(labels), -1)[codes], levels)
 
 
 def is_text(column: "pd.Series[Any]") -> bool:
@@ -101,7 +98,7 @@ def _numbers(name: str, labels: Any, codes: Ints, required: bool) -> Floats | No
 
     Refuses a mixture. The column is `labels[codes]`.
     """
-    parsed = [plain_number(text) for text in labels]
+    parsed = list(map(plain_number, labels))
     numeric = np.array([value is not None for value in parsed], dtype=bool)
     gaps = NUMBER_GAPS if numeric.any() else {""}
     words = ~numeric & np.array([text not in gaps for text in labels], dtype=bool)
@@ -144,7 +141,7 @@ def levels_of(table: pd.DataFrame) -> Levels:
     }
 
 
-def with_levels(table: pd.DataFrame, levels: Mapping[str, tuple[str, ...]]) -> pd.DataFrame:
+def with_levels(table: pd.DataFrame, levels: Levels) -> pd.DataFrame:
     """The table with exactly these levels in its group columns. Refuses any other level."""
     table = table.copy(deep=False)
     for name, known in levels.items():

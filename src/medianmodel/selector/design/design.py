@@ -1,7 +1,7 @@
 """Builds a checked design matrix from a table, a formula or plain arrays."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -68,7 +68,7 @@ def read_design(data: Any, response: Any, options: Options) -> DesignMatrix:
         design = from_formula(request, formula, options.obeys_heredity)
     else:
         frame, name = with_response(frame, data, response, dropped)
-        design = _from_columns(replace(request, frame=frame), name)
+        design = _from_columns(request._replace(frame=frame), name)
     if design.y.min() == design.y.max():
         raise InputError(f"the response {quoted(design.response)} is constant: nothing to explain")
     told = [*reading_notes(data), *design.notes]
@@ -79,7 +79,7 @@ def read_design(data: Any, response: Any, options: Options) -> DesignMatrix:
     return design
 
 
-def named_columns(argument: str, labels: Any, known: list[str]) -> set[str]:
+def named_columns(argument: str, labels: Any, known: Collection[str]) -> set[str]:
     """The `known` names that an argument gives as one label, several or None. Refuses any other.
 
     A formula's term may be spelt in any of its ways, such as `b:a` for `a:b`.
@@ -118,4 +118,6 @@ def _from_columns(request: Request, response: str) -> DesignMatrix:
         notes=(*checked.notes, *about_constants(inputs, terms)),
         encoder=replace(encoder, variables=tuple(terms), levels=levels),
         baselines={name: known[0] for name, known in levels.items()},
+        needs={},
+        centres={},
     )

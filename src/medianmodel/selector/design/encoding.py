@@ -27,15 +27,12 @@ class Encoder:
     def matrix(self, new: Any) -> Floats:
         """The (m, q) design columns for a DataFrame, dict, Series or array of m new rows."""
         frame = self._frame(densified(new))
-        labels = frame.columns.tolist()
         needed = set(self.variables)
-        present = set(labels)
-        if absent := [name for name in self.variables if name not in present]:
+        labels = [label for label in frame.columns.tolist() if label in needed]
+        if absent := sorted(needed.difference(labels)):
             raise InputError(f"the new rows have no column {listed(absent)}")
-        require_unique(label for label in labels if label in needed)
-        table = typed(
-            columns_named(frame, self.variables), self.levels, needed.difference(self.levels)
-        )
+        require_unique(labels)
+        table = typed(columns_named(frame, self.variables), self.levels, needed - set(self.levels))
         if (gaps := table.isna()).to_numpy().any():
             raise InputError(f"the new rows have {describe_gaps(gaps)}")
         table = with_levels(table, self.levels)
@@ -62,8 +59,10 @@ class Encoder:
         if isinstance(new, pd.Series):
             if len(self.variables) == 1 and new.name == self.variables[0]:
                 return as_frame(new)
-            labels = set(map(str, new.index))
-            new = new.to_frame().T if labels & set(self.layout) else _unlabelled(new, self.layout)
+            # A Series that is numbered by position is an array, and any other is one row.
+            numbered = new.index.dtype.kind in "iu" or len(self.layout) == 1
+            is_array = numbered and set(self.layout).isdisjoint(map(str, new.index))
+            new = new.to_numpy() if is_array else new.to_frame().T
         if isinstance(new, Mapping):
             single = all(np.ndim(value) == 0 for value in new.values())
             return as_frame({key: [value] for key, value in new.items()} if single else new)
@@ -80,9 +79,3 @@ class Encoder:
             f"each new row needs {len(self.variables):,} values, for {listed(self.variables)}, "
             f"but the array has shape {array.shape}"
         )
-
-
-def _unlabelled(series: "pd.Series[Any]", layout: tuple[str, ...]) -> Any:
-    """A Series numbered by position is an array. Any other is a row, of the wrong columns."""
-    numbered = series.index.dtype.kind in "iu" or len(layout) == 1
-    return series.to_numpy() if numbered else series.to_frame().T

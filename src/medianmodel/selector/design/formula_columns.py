@@ -5,7 +5,7 @@ import math
 import re
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -64,28 +64,27 @@ FUNCTIONS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class FormulaColumns:
-    """A formula's right side, with the centring, knots and levels learnt from the data."""
+def _for_new_rows(
+    spec: Any, valued: list[str], centring: Centring, keep: list[int], table: pd.DataFrame
+) -> Floats:
+    """The design's columns for new rows, with the centres, knots and levels learnt from the data.
 
-    spec: Any  # formulaic's ModelSpec
-    keep: tuple[int, ...]  # which of its columns are in the design
-    valued: tuple[str, ...]  # the groups whose levels are numbers or truth values
-    centring: Centring
+    Args:
+        spec: formulaic's ModelSpec for the right side.
+        valued: The groups whose levels are numbers or truth values.
+        centring: Of the interactions and powers.
+        keep: Which of the formula's columns are in the design.
+        table: The new rows.
+    """
+    from formulaic.errors import DataMismatchWarning
 
-    def matrix(self, table: pd.DataFrame) -> Floats:
-        """The design's columns for new rows."""
-        from formulaic.errors import DataMismatchWarning
-
-        table = _with_values(table, self.valued)
-        for factor, (_, state) in self.spec.encoder_state.items():
-            if (match := GROUP.match(factor)) and "categories" in state:
-                name = match[1] or match[2]
-                refuse_unseen(name, table[name], state["categories"])
-        with warnings.catch_warnings():
-            # formulaic would treat an unseen level as the baseline.
-            warnings.simplefilter("error", DataMismatchWarning)
-            return self.centring.applied(_materialise(self.spec, table)[0])[:, list(self.keep)]
+    table = _with_values(table, valued)
+    for factor, (_, state) in spec.encoder_state.items():
+        if (match := GROUP.match(factor)) and "categories" in state:
+            refuse_unseen(match[1], table[match[1]], state["categories"])
+    # formulaic would only warn of any other unseen level, and treat it as the baseline.
+    with warnings.catch_warnings(action="error", category=DataMismatchWarning):
+        return centring.applied(_materialise(spec, table)[0])[:, keep]
 
 
 def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix:
@@ -99,11 +98,11 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix
     checked = check_columns(
         request, targets, inputs, wrapped(right).intersection(names), compared=has_text(left)
     )
-    valued = tuple(name for name in checked.encoder.levels if _holds_values(request.frame[name]))
+    valued = [name for name in checked.encoder.levels if _holds_values(request.frame[name])]
     table = _with_values(checked.table, valued)
     _require_small(right, table)
 
-    response, response_spec = _materialise(counting_truth_values(left), table)
+    response, _ = _materialise(counting_truth_values(left), table)
     if response.shape[1] != 1:
         raise InputError(f"the response {quoted(left)} must be one column of numbers")
     values, spec = _materialise(counting_truth_values(right), table[inputs])
@@ -126,8 +125,7 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix
     lower = lower_terms(factors)
     kept = independent_columns(values, varying, lower, centring.parts)
     labels = _column_names(spec)
-    keep = tuple(chain(*kept.values()))
-    columns = FormulaColumns(spec, keep, valued, centring)
+    keep = list(chain(*kept.values()))
     centred = sorted({part for j in keep for part in centring.parts.get(j, ())})
     redundant = [term for term in varying if term not in kept]
     aliased = [labels[j] for term in kept for j in positions[term] if j not in kept[term]]
@@ -140,9 +138,9 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix
     )
     is_exact = not checked.rounding or sum(uses) > len(numbers)
     return DesignMatrix(
-        response=term_name(response_spec.terms[0]),
+        response=term_name(left[0]),
         terms={term: [labels[j] for j in places] for term, places in kept.items()},
-        X=np.asfortranarray(values[:, list(keep)]),
+        X=np.asfortranarray(values[:, keep]),
         y=response[:, 0],
         weights=checked.weights,
         rounding=0.0 if is_exact else checked.rounding,
@@ -153,8 +151,10 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix
             *absent_lower_terms(factors, kept),
             *about_constants(positions, varying),
         ),
-        encoder=replace(checked.encoder, formula=columns.matrix),
-        baselines=_baselines(columns),
+        encoder=replace(
+            checked.encoder, formula=partial(_for_new_rows, spec, valued, centring, keep)
+        ),
+        baselines=_baselines(spec),
         needs={term: tuple(name for name in lower[term] if name in kept) for term in kept},
         centres={labels[j]: centring.centres[j] for j in centred},
     )
@@ -167,7 +167,7 @@ def _holds_values(column: "pd.Series[Any]") -> bool:
     return kind in ("integer", "floating", "mixed-integer-float", "boolean")
 
 
-def _with_values(table: pd.DataFrame, valued: tuple[str, ...]) -> pd.DataFrame:
+def _with_values(table: pd.DataFrame, valued: list[str]) -> pd.DataFrame:
     """The table with these groups' levels as values again, so that `sex == 2` can be true."""
     table = table.copy(deep=False)
     for name in valued:
@@ -181,7 +181,7 @@ def _require_small(right: Any, table: pd.DataFrame) -> None:
 
     def width(factor: str) -> int:
         match = GROUP.match(factor)
-        name = (match[1] or match[2]) if match else factor
+        name = match[1] if match else factor
         is_group = name in groups or (match and name in table)
         return max(table[name].nunique() - 1, 1) if is_group else 1
 
@@ -233,13 +233,12 @@ def _column_names(spec: Any) -> list[str]:
     return [re.sub(r"\[(-?\d+)\.0\]", r"[\1]", name) for name in names]
 
 
-def _baselines(columns: FormulaColumns) -> dict[str, str]:
+def _baselines(spec: Any) -> dict[str, str]:
     """The level that each group's coefficients are measured from, where there is one."""
-    names = [columns.spec.column_names[j] for j in columns.keep]
     return {
         as_typed(factor.expr): label(
             coding.contrasts.get_drop_field(coding.levels, reduced_rank=False)
         )
-        for factor, coding in columns.spec.factor_contrasts.items()
-        if any(f":{factor.expr}[T." in f":{name}" for name in names)
+        for factor, coding in spec.factor_contrasts.items()
+        if f":{factor.expr}[T." in ":".join(spec.column_names)
     }

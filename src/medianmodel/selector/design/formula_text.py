@@ -15,7 +15,7 @@ from medianmodel.checks import InputError
 from medianmodel.phrases import quoted, require_known
 from medianmodel.selector.design.checking import Request
 
-GROUP = re.compile(r"\bC\(\s*(?:`([^`]+)`|([\w.]+))\s*[,)]")
+GROUP = re.compile(r"\bC\(\s*`?((?<=`)[^`]+|[\w.]+)`?\s*[,)]")
 TICKED_NAME = re.compile(r"`([^`]*)`")
 QUOTED_NAME = re.compile(r"""\bQ\(['"](.+?)['"]\)""")
 IN_QUOTES = re.compile(r"""(`[^`]*`|'[^']*'|"[^"]*")""")
@@ -126,7 +126,7 @@ def _refuse_arithmetic(formula: str, names: list[str], groups: Collection[str]) 
             operands = [list(operand.to_terms(context=context)) for operand in node.args]
             if symbol == "-":
                 _refuse_idle_minus(operands, names)
-            elif _is_arithmetic(symbol, operands[0], operands[1], groups):
+            elif _is_arithmetic(symbol, groups, *operands):
                 meant = symbol.replace("^", "**").replace(":", "*").join(map(_as_code, operands))
                 raise InputError(
                     f"between the terms of a formula, {symbol} does no arithmetic: write "
@@ -153,7 +153,7 @@ def _refuse_idle_minus(operands: list[list[Any]], names: list[str]) -> None:
             )
 
 
-def _is_arithmetic(symbol: str, left: list[Any], right: list[Any], groups: Collection[str]) -> bool:
+def _is_arithmetic(symbol: str, groups: Collection[str], left: list[Any], right: list[Any]) -> bool:
     """Whether an operator between these terms would not do what it seems to."""
     if _has_number(left):
         return True
@@ -192,7 +192,7 @@ def variables(terms: Any, names: list[str]) -> list[str]:
             used |= _variables_in_code(factor.expr, names)
     if unknown := used.difference(names):
         for truth in unknown & {"TRUE", "FALSE"}:
-            raise InputError(f"in a formula, write {truth.title()} for {quoted(truth)}")
+            raise InputError(f"in a formula, write {truth.title()} for {truth!r}")
         require_known("formula", unknown, names)
     return [name for name in names if name in used]
 
@@ -280,7 +280,7 @@ def is_computed(factor: Any) -> bool:
 
 def wrapped(side: Any) -> set[str]:
     """The columns that the formula declares to be groups, by C(...)."""
-    return {ticked or bare for term in side for ticked, bare in GROUP.findall(str(term))}
+    return set(GROUP.findall(str(side)))
 
 
 def factor_names(term: Any) -> tuple[str, ...]:

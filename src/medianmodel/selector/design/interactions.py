@@ -7,7 +7,7 @@ See Chipman (1996), "Bayesian variable selection with related predictors".
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping
-from itertools import combinations, compress, product
+from itertools import chain, combinations, compress, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,12 +48,12 @@ class Centring(NamedTuple):
                 if len(behind) == len(positions[term]):
                     parts |= zip(positions[term], behind, strict=True)
         shares = None if weights is None else weights / weights.max()
-        used = {j for multiplied in parts.values() for j in multiplied}
+        used = set(chain(*parts.values()))
         return cls(parts, {j: float(np.average(values[:, j], weights=shares)) for j in used})
 
     def applied(self, values: Floats) -> Floats:
         """The columns, with the centred products in place of the plain ones."""
-        values = values.copy(order="F") if self.parts else values
+        values = values.copy(order="F")
         for column, multiplied in self.parts.items():
             values[:, column] = math.prod(values[:, j] - self.centres[j] for j in multiplied)
         return values

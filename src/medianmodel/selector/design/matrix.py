@@ -1,6 +1,6 @@
 """The design matrix of a regression, with its response, its weights and its names."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -27,10 +27,10 @@ class DesignMatrix:
     notes: tuple[Note, ...]
     encoder: Encoder
     baselines: dict[str, str]  # the level that each group's coefficients are measured from
-    needs: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a formula's lower terms
+    needs: dict[str, tuple[str, ...]]  # a formula's lower terms
     # What was taken from a column before it entered an interaction or a power. In X the column
     # itself stays as it was.
-    centres: dict[str, float] = field(default_factory=dict)
+    centres: dict[str, float]
 
     @cached_property
     def predictors(self) -> tuple[str, ...]:

@@ -82,17 +82,16 @@ def row_notes(design: DesignMatrix, fitted: Collection[str], kept: Collection[st
     # A response of two values has no normal noise to depart from, as another note says.
     has_noise = ((design.y > design.y.min()) & (design.y < design.y.max())).any()
 
-    wild = _far_values(design, places[gaps[places] > WILD_GAP], weights)
-    if wild := wild or (has_noise and _outliers(design, fit)):
-        rows, about_them = wild
-        told = [about_them]
+    far = _far_values(design, places[gaps[places] > WILD_GAP], weights)
+    if wild := far or (has_noise and fit.tells_of_noise and _outliers(design, fit)):
+        rows, *told = wild
         # Wild rows tilt the fit, and so make even noise look uneven.
         weights[rows] = 0
         fit = _least_squares(design, held, weights)
     else:
         free = held & [name not in kept for name in design.predictors]
         told = _decisive_row(design, fit, free, is_in=True)
-        widest = np.argsort(-gaps, kind="stable")[:MOST_TRIED]
+        widest = _largest(gaps, MOST_TRIED)
         suspects = np.zeros_like(held)
         suspects[design.owner[widest]] = gaps[widest] > SUSPECT_GAP
         if (suspects := suspects & ~held).any() and not told:
@@ -117,14 +116,15 @@ def _least_squares(design: DesignMatrix, held: Bools, weights: Floats) -> _Fit:
             values -= _ratio(np.bincount(groups, weights * values), totals)[groups]
         values *= roots
     columns = both[:-1].T
+    response = both[-1]
 
     eigenvalues, directions = np.linalg.eigh(columns.T @ columns)
     directions = directions[:, eigenvalues > NEGLIGIBLE]
     whitening = directions / np.sqrt(eigenvalues[eigenvalues > NEGLIGIBLE])
     basis = columns @ whitening
-    effects = both[-1] @ basis
-    effects += (both[-1] - basis @ effects) @ basis  # one step of iterative refinement
-    residuals = both[-1] - basis @ effects
+    effects = response @ basis
+    effects += (response - basis @ effects) @ basis  # one step of iterative refinement
+    residuals = response - basis @ effects
     variances = 1 - _ratio(weights, totals[groups]) - np.einsum("ij,ij->i", basis, basis)
     variances[(variances < EXACTLY_FITTED) | (weights == 0)] = 0
     freedom = int(np.count_nonzero(weights) - np.count_nonzero(totals) - len(effects))
@@ -146,10 +146,10 @@ def _without_widest_factor(design: DesignMatrix, held: Bools) -> tuple[Ints, Int
     """Each row's level of the model's widest factor, if it has one, and the other columns."""
     places = np.flatnonzero(held[design.owner])
     widths = np.bincount(design.owner) * held
-    if widths.max() >= WIDE_FACTOR:
+    if (width := widths.max()) >= WIDE_FACTOR:
         start = np.searchsorted(design.owner, widths.argmax())
-        block = design.X[:, start : start + widths.max()]
-        levels = block @ np.arange(1.0, 1 + widths.max())
+        block = design.X[:, start : start + width]
+        levels = block @ np.arange(1.0, 1 + width)
         if (block == 1).sum() == np.count_nonzero(block) == np.count_nonzero(levels):
             return levels.astype(np.int64), places[design.owner[places] != widths.argmax()]
     return np.zeros(len(design.y), dtype=np.int64), places
@@ -202,8 +202,6 @@ def _outliers(design: DesignMatrix, fit: _Fit) -> tuple[Ints, Note] | None:
     Each is set against the rows nearer than itself, so that outliers cannot hide each other, as in
     Rosner's (1983) generalised test. For the furthest, that is its studentised residual.
     """
-    if not fit.tells_of_noise:
-        return None
     count = int(np.count_nonzero(fit.variances))
     rows = _largest(fit.deletions, int(np.clip(WILD_SHARE * fit.freedom, 1, MOST_TRIED**2)))
     squares = fit.deletions[rows]

@@ -145,7 +145,7 @@ def converted(body: pd.DataFrame, marks: DecimalMarks) -> pd.DataFrame:
 def _column(column: "pd.Series[Any]", marks: DecimalMarks) -> "pd.Series[Any]":
     """Words among numbers are kept, since the column may not be needed."""
     codes, cells = pd.factorize(column)
-    texts = [tidy(cell) for cell in cells]
+    texts = list(map(tidy, cells))
     numbers = list(map(_number, cells.tolist(), texts))
     rows = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
     is_number = np.array([bool(number.values) for number in numbers], dtype=bool)

@@ -1,4 +1,4 @@
-"""Find the table among a file's lines: its header, its row names, and rows that are not data."""
+"""Finds the table among a file's lines: its header, its row names, and rows that are not data."""
 
 import re
 from statistics import median_high
@@ -116,7 +116,12 @@ def with_names(
     labels = None
     for j, name in enumerate(names):
         if not name and filled[j] and any(map(tidy, body[j].dropna())):
-            _require_row_names(body[j], j, is_first=not any(names[:j]))
+            if any(names[:j]) or not _could_be_index(body[j]):
+                cells = body[j].dropna()
+                raise InputError(
+                    f"line {cells.index[0]}: {quoted(tidy(cells.iloc[0]))} is in column {j + 1}, "
+                    "which has no name: name or remove it, or quote a cell that was split"
+                )
             if not _counts_rows(body[j]):
                 labels, remark = as_row_names(body[j], "the unnamed column")
                 told.append(remark)
@@ -133,15 +138,6 @@ def _starts_with_row_names(body: pd.DataFrame, last: int, from_r: bool) -> bool:
     """
     mostly_filled = bool(body[last].notna().mean() > 0.5)
     return mostly_filled and (_counts_rows(body[0]) or (from_r and body[0].is_unique))
-
-
-def _require_row_names(column: "pd.Series[Any]", position: int, is_first: bool) -> None:
-    cells = column.dropna()
-    if not (is_first and _could_be_index(column)):
-        raise InputError(
-            f"line {cells.index[0]}: {quoted(tidy(cells.iloc[0]))} is in column {position + 1}, "
-            "which has no name: name or remove it, or quote a cell that was split"
-        )
 
 
 def as_row_names(column: "pd.Series[Any]", what: str) -> tuple["pd.Index[str]", Note]:

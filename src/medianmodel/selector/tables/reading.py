@@ -1,4 +1,4 @@
-"""Read a table as people save it, and refuse to guess where it could mean two things."""
+"""Reads a table as people save it, and refuses to guess where it could mean two things."""
 
 import bz2
 import gzip

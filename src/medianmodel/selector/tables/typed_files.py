@@ -37,10 +37,9 @@ def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
     with _explained("Stata's"), pd.read_stata(io.BytesIO(raw), iterator=True) as reader:
         table = _numbered(reader.read(convert_categoricals=False))
         label_sets = reader.value_labels()
-        set_names = dict(zip(table.columns, _label_set_names(raw, table.shape[1]), strict=True))
         described = reader.variable_labels()
     found: ValueLabels = {}
-    for name, set_name in set_names.items():
+    for name, set_name in zip(table, _label_set_names(raw, table.shape[1]), strict=True):
         if set_name in label_sets and (codes := _codes(table[name], label_sets[set_name])):
             found[name] = codes
             if len(codes) == table[name].nunique():

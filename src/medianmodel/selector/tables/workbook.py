@@ -1,4 +1,4 @@
-"""The cells of a spreadsheet."""
+"""Reads the cells of one sheet of an Excel or OpenDocument workbook."""
 
 import io
 import re

@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -74,7 +74,8 @@ class Counting:
         """
         product: Polynomial = Counter({(0, 0): 1})
         for j in held:
-            product = self._times(product, self._taken(self._traits(j), 1, least=1))
+            odds, cost = self._traits(j)
+            product = self._times(product, Counter({(self._size_step, cost): odds}))
         singles = Counter[tuple[Any, int]]()
         for part in self._linked_parts(set(offered)):
             if len(part) == 1:
@@ -96,14 +97,13 @@ class Counting:
     def _traits(self, predictor: int) -> tuple[Any, int]:
         return self._odds.get(predictor, 1), self._costs.get(predictor, 1)
 
-    def _taken(self, traits: tuple[Any, int], count: int, least: int = 0) -> Polynomial:
-        """The ways to take at least `least` of `count` predictors with the same odds and cost."""
+    def _taken(self, traits: tuple[Any, int], count: int) -> Polynomial:
+        """The ways to take some of `count` predictors with the same odds and cost."""
         odds, cost = traits
         sums: Polynomial = Counter()
         ways = 1
         for size in range(min(count, self.space.budget // cost) + 1):
-            if size >= least:
-                sums[size * self._size_step, size * cost] = ways * odds**size
+            sums[size * self._size_step, size * cost] = ways * odds**size
             ways = ways * (count - size) // (size + 1)
         return sums
 
@@ -123,10 +123,10 @@ class Counting:
 
     def _of_linked(self, part: set[int]) -> Polynomial:
         needs = {j: self._needs_of(j) & part for j in part}
-        shape = self._shape(needs)
+        demand = Counter(chain(*needs.values()))
+        shape = self._shape(needs, demand)
         if shape not in self._known:
             self._spend(len(part))
-            demand = Counter(k for needed in needs.values() for k in needed)
             # The most needed predictor needs none itself, since its own needs would outrank it.
             chosen = min(demand, key=lambda j: (-demand[j], j))
             within = self.sums(part - {chosen}, held=[chosen])
@@ -134,9 +134,8 @@ class Counting:
             self._known[shape] = within + self.sums(rest if self.exact else [])
         return self._known[shape]
 
-    def _shape(self, needs: dict[int, frozenset[int]]) -> tuple[Any, ...]:
+    def _shape(self, needs: dict[int, frozenset[int]], demand: Counter[int]) -> tuple[Any, ...]:
         """A description without the predictors' numbers. Equal shapes have equal sums."""
-        demand = Counter(k for needed in needs.values() for k in needed)
         place: dict[int, int] = {}
         shape = []
         for depth in sorted(set(map(len, needs.values()))):
