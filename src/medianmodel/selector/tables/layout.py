@@ -108,8 +108,11 @@ def with_names(
     """
     filled = body.notna().any().to_numpy()
     names = ["" if re.fullmatch(r"Unnamed: 0(\.\d+)?", name) else name for name in header]
+    # R's write.table starts every line but the header with the row's name. An unquoted decimal
+    # comma, or a name left out of a sheet, looks the same, so elsewhere only row numbers count.
     one_short = names[-1] and filled[len(names) :].tolist() == [True]
-    if one_short and _starts_with_row_names(body, len(names), from_r):
+    last_is_filled = one_short and body[len(names)].notna().mean() > 0.5
+    if last_is_filled and (_counts_rows(body[0]) or (from_r and body[0].is_unique)):
         names.insert(0, "")
     names += [""] * (body.shape[1] - len(names))
     told = []
@@ -128,16 +131,6 @@ def with_names(
     named = {j: name for j, name in enumerate(names) if name}
     require_unique(named.values())
     return body[list(named)].set_axis(list(named.values()), axis=1), labels, told
-
-
-def _starts_with_row_names(body: pd.DataFrame, last: int, from_r: bool) -> bool:
-    """R's write.table starts every line but the header with the row's name.
-
-    An unquoted decimal comma, or a name left out of a sheet, looks the same. So in other files
-    only plain row numbers count.
-    """
-    mostly_filled = bool(body[last].notna().mean() > 0.5)
-    return mostly_filled and (_counts_rows(body[0]) or (from_r and body[0].is_unique))
 
 
 def as_row_names(column: "pd.Series[Any]", what: str) -> tuple["pd.Index[str]", Note]:

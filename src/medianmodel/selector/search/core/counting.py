@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,9 @@ MOST_WORK = 300_000
 
 _PRODUCTS_PER_WORK = 30
 """Multiplying this many terms takes about as long as examining a predictor."""
+
+_MANY_ALIKE = 8
+"""With fewer candidates, looking for interchangeable predictors costs more than it saves."""
 
 _PARTICLES = 2000
 """They estimate a count to within about a tenth."""
@@ -122,32 +125,72 @@ class Counting:
         return list({id(part): part for part in part_of.values()}.values())
 
     def _of_linked(self, part: set[int]) -> Polynomial:
+        """Split on the most needed predictor, and at once on all that are interchangeable with it.
+
+        Only how many of those are in matters, so each number is summed once, and multiplied by the
+        binomial coefficient.
+        """
         needs = {j: self._needs_of(j) & part for j in part}
-        demand = Counter(chain(*needs.values()))
-        shape = self._shape(needs, demand)
+        shape, _ = self._shape(needs)
         if shape not in self._known:
+            demand = Counter(chain(*needs.values()))
+            # The most needed predictor needs none itself, since what it needed would outrank it.
+            most = max(demand.values())
+            first, *others = sorted(j for j in demand if demand[j] == most)
+            twins = [first]
+            if len(others) >= _MANY_ALIKE:
+                twins += takewhile(lambda j: self._shape(needs, first, j)[0] == shape, others)
             self._spend(len(part))
-            # The most needed predictor needs none itself, since its own needs would outrank it.
-            chosen = min(demand, key=lambda j: (-demand[j], j))
-            within = self.sums(part - {chosen}, held=[chosen])
-            rest = [j for j in part if j != chosen and chosen not in needs[j]]
-            self._known[shape] = within + self.sums(rest if self.exact else [])
+            total: Polynomial = Counter()
+            for count in range(len(twins) + 1):
+                rest = [j for j in part.difference(twins) if needs[j].isdisjoint(twins[count:])]
+                sums = self.sums(rest, held=twins[:count])
+                total += self._times(sums, Counter({(0, 0): math.comb(len(twins), count)}))
+                if not self.exact:
+                    break
+            self._known[shape] = total
         return self._known[shape]
 
-    def _shape(self, needs: dict[int, frozenset[int]], demand: Counter[int]) -> tuple[Any, ...]:
-        """A description without the predictors' numbers. Equal shapes have equal sums."""
+    def _shape(self, needs: dict[int, frozenset[int]], *swap: int) -> tuple[Any, list[int]]:
+        """A description without the predictors' numbers, and the order in which it lists them.
+
+        Equal shapes have equal sums. Two predictors that need nothing can `swap` their places. If
+        the shape stays the same, they are interchangeable.
+        """
+        demand = Counter(chain(*needs.values()))
+        swapped = dict(zip(swap, reversed(swap), strict=True))
         place: dict[int, int] = {}
         shape = []
         for depth in sorted(set(map(len, needs.values()))):
             layer = [
-                (sorted(place[k] for k in needed), demand[j], self._traits(j), j)
+                (sorted(map(place.__getitem__, needed)), demand[k], self._traits(k), k, j)
                 for j, needed in needs.items()
                 if len(needed) == depth
+                for k in [swapped.get(j, j)]
             ]
-            for places, _, traits, j in sorted(layer):
+            for places, *_, j in sorted(layer):
                 place[j] = len(place)
-                shape.append((*places, traits))
-        return tuple(shape)
+                shape.append((*places, self._traits(j)))
+        return tuple(shape), list(place)
+
+    def orbits(self) -> list[Any]:
+        """A label for each predictor, shared by those that a symmetry of the prior exchanges.
+
+        Predictors that heredity does not link need only have the same odds and cost. Among the
+        others we try swapping neighbours that need nothing, with the terms built on them. All the
+        interactions of `y ~ .^2` are then found to be alike.
+        """
+        needs = {j: self._needs_of(j) for j in sorted(chain(self._needs, *self._needs.values()))}
+        shape, order = self._shape(needs)
+        earlier = np.arange(self.space.p)  # an earlier predictor like each, if there is one
+        for pair in pairwise(j for j in needs if not needs[j]):
+            swapped, images = self._shape(needs, *pair)
+            if swapped == shape:
+                np.minimum.at(earlier, order, images)
+        labels: list[Any] = list(map(self._traits, range(self.space.p)))
+        for j in needs:
+            labels[j] = labels[earlier[j]] if earlier[j] < j else (j,)
+        return labels
 
     def _times(self, a: Polynomial, b: Polynomial) -> Polynomial:
         product: Polynomial = Counter()
@@ -174,7 +217,7 @@ def prior_probabilities(space: ModelSpace, events: Sequence[Event]) -> Floats | 
         sums = counting.sums(offered, held)
         return Decimal(sum(total * priors[size] for (size, _), total in sums.items()))
 
-    orbit = _orbits(space).__getitem__
+    orbit = counting.orbits().__getitem__
     kinds = [tuple(tuple(sorted(map(orbit, side))) for side in event) for event in events]
     total = mass(Event())
     known = {}
@@ -183,35 +226,6 @@ def prior_probabilities(space: ModelSpace, events: Sequence[Event]) -> Floats | 
         if not counting.exact:
             return None
     return np.array([known[alike] for alike in kinds])
-
-
-def _orbits(space: ModelSpace) -> list[Any]:
-    """A label for each predictor, shared by those that a symmetry of the prior exchanges.
-
-    Predictors that heredity does not link are exchangeable if they have the same odds and cost.
-    Among the others we try swapping neighbours that need nothing, with the terms built on them.
-    All the interactions of `y ~ .^2` are then found to be alike, and one is counted for them all.
-    """
-    labels: list[Any] = list(zip(space.log_odds.tolist(), space.costs.tolist(), strict=True))
-    linked = {*space.needs.tolist(), *space.needy.tolist()}
-    needs = {j: space.needs_of(j) for j in space.needs_first().tolist() if j in linked}
-
-    def described(swap: dict[int, int]) -> dict[Any, int]:
-        """Each linked predictor, by its odds, its cost and what it is built on."""
-        found: dict[int, Any] = {}
-        for j, needed in needs.items():
-            found[j] = labels[j], frozenset(map(found.get, needed)) or swap.get(j, j)
-        return dict(zip(found.values(), found, strict=True))
-
-    plain = described({})
-    earlier = np.arange(space.p)  # an earlier predictor that is like each, if there is one
-    for a, b in pairwise(j for j in needs if not needs[j]):
-        swapped = described({a: b, b: a})
-        if len(plain) == len(linked) and swapped.keys() == plain.keys():
-            np.minimum.at(earlier, list(plain.values()), list(map(swapped.get, plain)))
-    for j in sorted(linked):
-        labels[j] = labels[earlier[j]] if earlier[j] < j else (j,)
-    return labels
 
 
 def log_counts_by_size(space: ModelSpace) -> Floats:
