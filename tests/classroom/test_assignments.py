@@ -379,6 +379,17 @@ def test_a_form_that_loses_marks_fails_its_visible_check(name, task, right, wron
     assert (score.marks == full_marks(master(name))[task]) == is_accepted == (objection is None)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_hidden_tests_replace_none_of_a_students_names(name):
+    """The self-check could not see that, and would call the notebook ready."""
+    for cell in filter(is_check, master(name).cells):
+        with patch.dict(after_model_answers(name, SEED)) as names:
+            exec(without_hidden_tests(cell.source).removesuffix("_check.run()"), names)
+            visible = set(names)
+            exec(cell.source.removesuffix("_check.run()"), names)
+            assert names.keys() - visible == {"_add_parts"}
+
+
 def shown(notebook, before_each_given_cell):
     """What the given cells and the visible checks print, display and draw."""
     names, answered_names = {}, set()
