@@ -192,7 +192,7 @@ slip("one greedy step", "while (better", "if (better", "greedy, when the climb")
 
 slip = slips_in(ANNEALING, "step")
 ACCEPT = "np.exp(min(0, (scores[j] - score(model)) / T))"
-COLD = "Accepting a move downhill at another"
+COLD = "Accepting a move downhill when T"
 slip("**1/T", ACCEPT, "min(1, np.exp(scores[j] - score(model)) ** 1 / T)", COLD)
 slip("times T", "score(model)) / T", "score(model)) * T", COLD)
 slip("no T", "score(model)) / T", "score(model))", COLD)

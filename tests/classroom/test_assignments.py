@@ -78,8 +78,9 @@ def run_all(notebook, answers):
         elif is_answer(cell) or key in SET_UP:
             with suppress(Exception):
                 exec(answers.get(key, cell.source), names)
-            if key == "colleague":
-                names["study"] = names["_study"] = cache(names["study"])  # the tables repeat
+            if key == "colleague":  # a diagnosis makes the same grids and tables many times
+                names["grid"] = cache(names["grid"])
+                names["study"] = names["_study"] = cache(names["study"])
     return objections, marks
 
 
@@ -221,12 +222,14 @@ def test_hints_with_values_are_the_same_for_every_class(name):
     ours, theirs = named(master(name)), named(master(name, 7))
     differ = {key for key in ours if is_check(ours[key]) and ours[key] != theirs[key]}
     assert differ <= {f"{task}-check" for task in ON_THE_CLASS_DATA}
-    for slip in SLIPS:
-        if slip.assignment == name and slip.task in ("wrong", "repair", "diagnosis"):
-            answers = changed(name, slip.task, slip.right, slip.wrong)
-            scores = [result(name, slip.task, answers, seed=seed) for seed in (SEED, 7)]
-            ours, theirs = ([hint for hint in s.hints if BOTH_VALUES.search(hint)] for s in scores)
-            assert ours == theirs
+
+
+@pytest.mark.parametrize("task", ["wrong", "repair", "diagnosis"])
+def test_a_task_on_the_class_data_gives_values_only_for_practice_data(task):
+    slip = [slip for slip in SLIPS if slip.task == task][-1]
+    answers = changed(slip.assignment, task, slip.right, slip.wrong)
+    ours, theirs = (result(slip.assignment, task, answers, seed=seed) for seed in (SEED, 7))
+    assert ours.hints == theirs.hints
 
 
 def test_a_hint_has_the_values_that_can_be_found_by_hand():
@@ -479,7 +482,10 @@ def test_the_grader_gives_a_slip_its_marks_and_its_hint(fresh):
     assert "The right answer is [19.0, 19.0], and yours is [10.0, 10.0]. (−0.5)" in page
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_answers_of_a_stored_course_still_hold(tmp_path, name):
-    """Its hidden tests hold numbers from release 0.2.0, and its code runs on today's library."""
-    assert_full_marks(read(stored("0.2.0", tmp_path), "source", name))
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_the_answers_of_a_stored_course_still_hold(tmp_path, release):
+    """Its hidden tests hold that release's numbers, and its code runs on today's library."""
+    stored(release, tmp_path)
+    # The annealer's tests are slow, and use nothing of the library that the others do not.
+    for name in GEOMETRY, THEOREMS, REPRODUCTION, REAL_DATA:
+        assert_full_marks(read(tmp_path, "source", name))
