@@ -116,10 +116,11 @@ def test_a_table_of_counts_with_empty_cells_keeps_all_its_rows():
     assert fit.n == 200 and fit.inclusion["arm"] > 0.999
 
 
-@pytest.mark.parametrize("noise", [1, 0.01])
-def test_a_replicated_design_keeps_its_rows_and_its_pure_error(noise):
-    X = np.tile(wide()[0], (3, 1))
-    y = 3 * X[:, 0] + noise * np.random.default_rng(1).normal(size=90)
+@pytest.mark.parametrize("times", [2, 3])
+@pytest.mark.parametrize("noise", [1, 0.001])
+def test_a_replicated_design_keeps_its_rows_and_its_pure_error(noise, times):
+    X = np.tile(wide()[0], (times, 1))
+    y = 3 * X[:, 0] + noise * np.random.default_rng(1).normal(size=len(X))
     fit = mm.select(X, y, max_size=1, prior="g")
     assert fit.highest.variables == ("x1",)
     assert fit.highest.log_bayes_factor == pytest.approx(log_bayes_factor(X[:, :1], y))
@@ -143,3 +144,16 @@ def test_smooth_columns_whose_rank_fades_away_are_not_residuals():
     t = np.linspace(0, 1, 40)
     X = np.exp(-(((t[:, None] - np.linspace(0, 1, 100)) / 0.15) ** 2))
     assert not noted(mm.select(X, np.sin(3 * t), max_size=1), "direction")
+
+
+def test_a_few_components_beside_the_rows_are_not_residuals_even_with_an_exact_response():
+    rng = np.random.default_rng(0)
+    amounts = rng.uniform(size=(50, 12))
+    X = amounts @ rng.uniform(size=(12, 200)) + 1e-4 * rng.normal(size=(50, 200))
+    assert not noted(mm.select(X, amounts[:, 0], max_size=1), "direction")
+
+
+def test_pairs_whose_means_were_taken_out_are_residuals():
+    X, y = wide()
+    fit = mm.select(np.vstack([X, -X]), np.append(y, -y), max_size=1)
+    assert noted(fit, "29 directions")

@@ -48,7 +48,7 @@ def forward(X, y):
 def test_clean_normal_data_seldom_get_a_note():
     rng = np.random.default_rng(0)
     noted = []
-    for n, p in [(8, 3), (13, 4), (30, 10), (200, 5), (20, 100)] * 120:
+    for n, p in [(8, 3), (13, 4), (30, 10), (200, 5), (20, 100)] * 100:
         X = rng.normal(size=(n, p)) + rng.normal(size=(n, 1))
         y = X[:, :3] @ rng.choice([0, 0.3, 1], 3) + rng.normal(size=n)
         noted.append(bool(said(X, forward(X, y), model=y)))

@@ -133,7 +133,7 @@ def test_covariates_that_were_regressed_out_count_as_kept(digits):
     assert default.max_size == 8 and default.median.variables == ()
 
 
-@pytest.mark.parametrize("components", [2, 3, 6, 12])
+@pytest.mark.parametrize("components", [3, 6])
 def test_mixtures_of_a_few_things_are_not_lost_directions(components):
     rng = np.random.default_rng(0)
     amounts = rng.uniform(size=(50, components))

@@ -186,10 +186,9 @@ def _restore_codes(table: pd.DataFrame, names: list[str], value_labels: ValueLab
     """Put Stata's own numbers back in these columns, in place of their labels."""
     for name in set(names).intersection(value_labels):
         codes = value_labels[name]
-        column = table[name]
         # Labels that are all numbers are the values, which Stata's `encode` hid behind codes.
-        if column.dropna().isin(codes).all() and any(map(is_word, codes)):
-            table[name] = column.astype(object).map(codes)
+        if table[name].dropna().isin(codes).all() and any(map(is_word, codes)):
+            table[name] = table[name].astype(object).map(codes)
 
 
 def _about_ignored_labels(

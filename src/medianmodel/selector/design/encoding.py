@@ -41,14 +41,14 @@ class Encoder:
     def expand(self, table: pd.DataFrame) -> Floats:
         """Numbers as they are, and an indicator for each level of a group but the first."""
         if not self.levels:
-            return np.array(columns_named(table, self.variables), dtype=float, order="F")
+            return np.array(columns_named(table, self.variables), order="F")
         widths = [
             len(self.levels[name]) - 1 if name in self.levels else 1 for name in self.variables
         ]
         starts = dict(zip(self.variables, np.cumsum(widths) - widths, strict=True))
         numbers = [name for name in self.variables if name not in self.levels]
         X = np.zeros((len(table), sum(widths)), order="F")
-        X[:, [starts[name] for name in numbers]] = table[numbers].to_numpy(dtype=float)
+        X[:, [starts[name] for name in numbers]] = table[numbers]
         for name in self.levels:
             codes = table[name].cat.codes.to_numpy()
             rows = np.flatnonzero(codes)

@@ -122,8 +122,7 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix
     }
     centring = Centring.of(values, factors if heredity else {}, positions, checked.weights)
     values = centring.applied(values)
-    lower = lower_terms(factors)
-    kept = independent_columns(values, varying, lower, centring.parts)
+    kept = independent_columns(values, varying, lower_terms(factors), centring.parts)
     labels = _column_names(spec)
     keep = list(chain(*kept.values()))
     centred = sorted({part for j in keep for part in centring.parts.get(j, ())})
@@ -155,7 +154,7 @@ def from_formula(request: Request, formula: Any, heredity: bool) -> DesignMatrix
             checked.encoder, formula=partial(_for_new_rows, spec, valued, centring, keep)
         ),
         baselines=_baselines(spec),
-        needs={term: tuple(name for name in lower[term] if name in kept) for term in kept},
+        needs=lower_terms({term: factors[term] for term in kept}),
         centres={labels[j]: centring.centres[j] for j in centred},
     )
 

@@ -142,6 +142,6 @@ def _table(
 
 def reading_notes(table: object) -> list[Note]:
     """What `read_table` left out of this table, if that is where it came from."""
-    stored = table.attrs.get(NOTES, ()) if isinstance(table, pd.DataFrame) else ()
+    stored = getattr(table, "attrs", {}).get(NOTES, ())
     # A table that was saved with its attrs comes back with plain lists in their place.
     return [item for item in stored if isinstance(item, Note)]

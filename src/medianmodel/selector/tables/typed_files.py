@@ -76,7 +76,7 @@ def _label_set_names(raw: bytes, columns: int) -> list[str]:
 
 def value_labels(table: object) -> ValueLabels:
     """Those of the Stata file that this table was read from, if it was."""
-    return dict(table.attrs.get(VALUE_LABELS, {})) if isinstance(table, pd.DataFrame) else {}
+    return dict(getattr(table, "attrs", {}).get(VALUE_LABELS, {}))
 
 
 def read_parquet(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:

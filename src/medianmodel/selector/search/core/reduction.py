@@ -184,10 +184,14 @@ def _row_space(columns: Floats, response: Floats, roots: Floats, freedom: int) -
     unweighted = columns / roots
     products = unweighted.T @ unweighted
     factor, order, computed, _ = dpstrf(products.T, lower=True)
+    # Replicates of a design's rows lower the rank too, and are told by their equal sums.
+    full_rank = freedom - len(roots) + len(np.unique(unweighted.sum(axis=0).round(9)))
     # Below the floor a pivot is rounding error, so a gradual fall to that floor is no drop.
-    pivots = np.append(factor.diagonal()[:computed], 0)[:freedom].clip(min=1e-6 * factor[0, 0])
+    pivots = np.append(factor.diagonal()[:computed], 0).clip(min=1e-6 * factor[0, 0])
     ranks = 1 + np.flatnonzero(pivots[:-1] > _PIVOT_DROP * pivots[1:])
-    for rank in ranks[ranks >= max(_LEAST_RANK, _LEAST_RANK_SHARE * freedom)]:
+    for rank in ranks[
+        (ranks >= max(_LEAST_RANK, _LEAST_RANK_SHARE * freedom)) & (ranks < full_rank)
+    ]:
         basis: Floats = np.linalg.qr((products[order[:rank] - 1] * roots).T)[0]
         missed = response - basis @ (response @ basis)
         if missed @ missed < _RESPONSE_ERROR**2 * (1 - rank / freedom) * (response @ response):
