@@ -66,7 +66,8 @@ def nearly_dependent(seed):
     return data[rng.permutation(list(data))], options
 
 
-@pytest.mark.parametrize("seed", range(123))
+# Every gap once, and again those within a factor of ten of the tolerance.
+@pytest.mark.parametrize("seed", [*range(41), *range(51, 72)])
 def test_gaps_across_the_tolerance(seed, monkeypatch):
     data, options = nearly_dependent(seed)
     best, limits = assert_engines_agree(data, monkeypatch, **options)

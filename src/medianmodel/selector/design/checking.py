@@ -240,13 +240,14 @@ def _usable_rows(
         table = table[weights > 0]
     gaps = table.isna()
     why = ""
-    if (incomplete := gaps.to_numpy().any(axis=1)).any():
+    if gaps.to_numpy().any():
+        incomplete = gaps.any(axis=1)
         where = describe_gaps(gaps)
         share = f"{incomplete.sum():,} of {counted(len(table), 'row')}"
         if request.missing == "refuse":
             _refuse_spreadsheet_errors(request.frame[table.columns])
             raise InputError(
-                f"{where}, first in data row {table.index[incomplete][0] + 1}: fill them in, or "
+                f"{where}, first in data row {table.index[incomplete.argmax()] + 1}: fill them in, or "
                 f"set the option missing to 'drop' to leave out {share}, or leave out the columns "
                 "with the option drop"
             )

@@ -39,7 +39,7 @@ def as_frame(data: Any) -> pd.DataFrame:
             f"one or two dimensions, and this {type(data).__name__} is not"
         ) from error
     # pandas looks labels up more quickly as objects than in its own type for text.
-    return frame.set_axis(pd.Index(map(str, frame.columns.tolist()), object), axis=1)
+    return frame.set_axis(pd.Index(map(str, frame.columns.tolist()), dtype=object), axis=1)
 
 
 def densified(data: Any) -> Any:
@@ -105,6 +105,5 @@ def with_response(
     name = name if isinstance(name, str) else "y"
     while name in frame.columns:
         name += "_"
-    return pd.concat(
-        [frame, column.set_axis(pd.Index([name], object), axis=1).set_axis(frame.index)], axis=1
-    ), name
+    column = column.set_axis(frame.index).set_axis(pd.Index([name], dtype=object), axis=1)
+    return pd.concat([frame, column], axis=1), name

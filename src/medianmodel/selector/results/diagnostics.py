@@ -386,4 +386,4 @@ def _unit(rows: Floats) -> Floats:
 
 def _ratio(top: Any, bottom: Any) -> Floats:
     """0 where there is nothing to divide by."""
-    return np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0)
+    return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom > 0))

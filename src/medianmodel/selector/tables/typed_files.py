@@ -39,7 +39,7 @@ def read_stata(raw: bytes) -> tuple[pd.DataFrame, list[Note]]:
         label_sets = reader.value_labels()
         described = reader.variable_labels()
     found: ValueLabels = {}
-    for name, set_name in zip(table, _label_set_names(raw, table.shape[1]), strict=True):
+    for name, set_name in zip(table.columns, _label_set_names(raw, table.shape[1]), strict=True):
         if set_name in label_sets and (codes := _codes(table[name], label_sets[set_name])):
             found[name] = codes
             if len(codes) == table[name].nunique():
