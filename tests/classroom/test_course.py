@@ -22,9 +22,9 @@ def test_a_student_copy_holds_no_answer(course, name):
         assert not given.get("outputs")
         if is_written_answer(given):
             assert given.source == "YOUR ANSWER HERE"
-        secret = re.findall(r"### BEGIN.*?### END", full.source, flags=re.DOTALL)
-        lines = {line for part in secret for line in part.splitlines() if len(line) > 30}
-        assert not lines & set(given.source.splitlines())
+        shown = re.sub(r"### BEGIN.*?### END", "", full.source, flags=re.DOTALL)
+        secret = set(full.source.splitlines()) - set(shown.splitlines())
+        assert not {line for line in secret if len(line) > 30} & set(given.source.splitlines())
 
 
 def test_the_warm_up_runs_to_its_end_and_has_no_marks(course, capsys):
@@ -50,7 +50,7 @@ def test_todays_master_is_not_put_beside_a_release_that_it_may_not_match(tiny, t
     write_master(tmp_path / f"{FIRST}.ipynb")
     shutil.rmtree(tiny / "source" / FIRST)
     assert main(["assignments", "--out", str(tiny), "--masters", str(tmp_path)]) == 2
-    assert f"source/{FIRST} is missing" in capsys.readouterr().err
+    assert f"{FIRST}.ipynb is missing" in capsys.readouterr().err
     assert not (tiny / "source" / FIRST).exists()
 
 

@@ -53,14 +53,17 @@ def write_course(out: Path, seed: int | None = None, masters: Path | None = None
     files = {SEED_FILE: f"{seed}\n", "nbgrader_config.py": CONFIG}
     files |= {path.name: path.read_text(encoding="utf-8") for path in masters.glob("*.py")}
     for path in notebooks:
-        if (out / "release" / path.stem).exists() and not (out / "source" / path.stem).exists():
+        source = f"source/{path.stem}/{path.name}"
+        if (out / source).exists():
+            continue
+        if (out / "release" / path.stem).exists():
             raise InputError(
-                f"source/{path.stem} is missing, and today's master may not be what the class was "
+                f"{source} is missing, and today's master may not be what the class was "
                 f"given. Restore it, or delete release/{path.stem} too for a new assignment"
             )
-        files[f"source/{path.stem}/{path.name}"] = nbformat.writes(for_class(path, seed))
+        files[source] = nbformat.writes(for_class(path, seed))
     if not (out / SEED_FILE).is_file():
-        check_free(out, [*files, "gradebook.db", "release", "solution"])
+        check_free(out, [*files, "gradebook.db", "source", "release", "solution"])
     for name, text in files.items():
         if not (out / name).exists():
             replace_file(out / name, text.encode())
