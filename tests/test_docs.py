@@ -48,7 +48,7 @@ def noise(rows, predictors):
     return values[:, 1:], values[:, 0]
 
 
-@pytest.mark.parametrize("path", ["book/howto.md", "README.md"])
+@pytest.mark.parametrize("path", ["book/howto.md", "book/index.md", "README.md"])
 def test_the_python_blocks_run_in_order(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

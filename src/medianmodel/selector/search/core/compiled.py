@@ -9,18 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.core import event
 from numba.extending import overload, register_jitable
 
 from medianmodel.priors import coefficients, mixtures
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-ZERO = cast(int, np.int64(0))
-YES = cast(bool, np.True_)
-NO = cast(bool, np.False_)
-"""Numba would compile a kernel again for each literal that it is given."""
 
 _ALWAYS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
@@ -88,7 +82,6 @@ def usable_in_kernels(function: Callable[..., Any], body: Callable[..., Any] | N
 def _fingerprint(folder: Path) -> int:
     """A kernel may use its own folder, `core` and the priors on coefficients, and nothing else."""
     files = [*sorted(folder.glob("*.py")), *sorted(Path(__file__).parent.glob("*.py"))]
-    files = [file for file in files if file.stem not in ("counting", "kept", "reduction")]
     files += [Path(coefficients.__file__), Path(mixtures.__file__)]
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 

@@ -83,5 +83,8 @@ class Weighted(NamedTuple):
 
     def probability(self, event: Event) -> float:
         """The weight of the models in which the event happens."""
-        holds, lacks = (np.isin(self.models, group).sum(axis=1) for group in event)
-        return float(self.weights[(holds == len(event.holds)) & (lacks == 0)].sum())
+        # A model's votes reach the number wanted just if it has them all, and none of the others.
+        votes = np.zeros(max(self.models.max(initial=0), *event.holds, *event.lacks, 0) + 2, int)
+        votes[list(event.holds)] = 1
+        votes[list(event.lacks)] = -1
+        return float(self.weights[votes[self.models].sum(axis=1) == len(event.holds)].sum())
