@@ -93,10 +93,9 @@ class Check:
         rounding.
         """
         __tracebackhide__ = True
-        given = np.asarray(given, float)
+        given, right = np.asarray(given, float), np.asarray(right)
         self.require(
-            given.shape == np.shape(right),
-            f"Return the shape {np.shape(right)}, not {given.shape}.",
+            given.shape == right.shape, f"Return the shape {right.shape}, not {given.shape}."
         )
         gap = np.abs(given - right).max()
         if not gap <= within:
@@ -134,8 +133,8 @@ class Check:
         earned = 0.0
         lost: dict[str, float] = defaultdict(float)
         for marks, hint, test in self._parts:
-            if error := self._failure(test):
-                lost[_in_words(error, hint)] += marks
+            if failure := self._failure(test):
+                lost[_in_words(failure, hint)] += marks
             else:
                 earned += marks
         passed[self._name] = not lost
