@@ -101,5 +101,6 @@ def narrow(ax: Axes, figure: Figure) -> None:
     ax.set_xlabel(wrapped(words, 28), size=9)
     if legend := ax.get_legend():
         keys = [text.get_text() for text in legend.get_texts()]
-        ax.legend(list(filter(None, legend.legend_handles)), keys, **ABOVE | {"ncols": 2})
+        columns = 1 if max(map(len, keys)) > PHONE_LETTERS else 2
+        ax.legend(list(filter(None, legend.legend_handles)), keys, **ABOVE | {"ncols": columns})
     figure.set_size_inches(PHONE_WIDTH, height + rows_height(ax))

@@ -104,12 +104,12 @@ def _in_column_order(fit: Selection) -> Picture:
     """Neighbours stay side by side, as suits markers along a genome or a spectrum."""
     inclusion = fit.inclusion
     columns = inclusion.index
-    ax = plt.subplots(figsize=(WIDTH, 3.2))[1]
+    ax = plt.subplots(figsize=(WIDTH, 3.6))[1]
     # One line for all the columns, since a mark for each could add megabytes.
     ax.plot(inclusion.to_numpy(), color=GREY, lw=0.7, drawstyle="steps-mid", label="all predictors")
     for finding, marker in zip(fit.findings.signals, "osD^vP", strict=False):
         places = np.flatnonzero(columns.isin(finding.members))
-        name = wrapped(finding.name.render(str), 36)
+        name = wrapped(finding.name.render(str), 44)
         # Matplotlib hides a label that starts with an underscore.
         ax.plot(places, inclusion.iloc[places], marker, ms=4, clip_on=False, label=f" {name}")
     ticks = np.linspace(0, len(columns) - 1, 4).round().astype(int)
@@ -142,10 +142,12 @@ def priors(fates: list[Fate]) -> Picture:
     ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor")
     ax.legend(handles=[Patch(color=colour, label=key) for key, colour in SHADES.items()], **ABOVE)
     name_rows(ax, [fate.name.render(str) for fate in shown], len(fates))
-    figure.set_figheight(1.6 + 0.15 * len(shown) + rows_height(ax))
+    figure.set_figheight(1.8 + 0.16 * len(shown) + rows_height(ax))
     caption = (
-        "Each finding's probability under each prior, as a percentage. Under that prior it stands "
-        "(✓), is a finding only together with other predictors (≈), or is no finding (✗)."
+        "Each finding's probability under each prior, as a percentage. A tick shows that it is a "
+        "finding under that prior, and a cross that it is not. A wavy sign shows that it is one "
+        "only together with other predictors. A set can lose its tick although its probability is "
+        "high, if that probability comes from the prior alone."
     )
     return Picture(ax, caption, "A grid with a row for each finding and a column for each prior.")
 

@@ -16,7 +16,7 @@ Fits = Mapping[str, Selection]
 
 CHOSEN = "as chosen"
 # The most models of plain columns that are enumerated again for each prior.
-MOST_REPEATED = 2**24
+MOST_REPEATED = 2**23
 
 
 class Fate(NamedTuple):
@@ -46,7 +46,7 @@ def vary_priors(fit: Selection, data: Any, **options: Any) -> dict[str, Selectio
     if fit.method == "sample" or fit.model_count > MOST_REPEATED / (columns / predictors) ** 3:
         priors = ["zellner-siow" if "zellner-siow" in priors else "g"]
         model_priors = model_priors[:1]
-        steps = int(np.clip(4e9 / (columns * min(columns, fit.n)), 2**13, 2**19))
+        steps = int(np.clip(4e9 / (columns * min(columns, fit.n)), 2**13, 2**18))
         options |= {"method": "sample", "steps": min(steps, options.get("steps") or steps)}
     fits = {CHOSEN: fit}
     for option, values in [("prior", priors), ("model_prior", model_priors)]:
