@@ -92,10 +92,14 @@ def test_a_wide_table_opens_with_its_findings_and_ends_with_its_minor_notes(tmp_
     assert page.text.count(name) == 3  # in the answer, beside the priors and in the appendix
 
 
-def test_a_long_enumeration_is_spared(tmp_path):
+@pytest.mark.parametrize("method", ["auto", "sample"])
+def test_a_long_enumeration_is_spared_unless_a_method_is_given(tmp_path, method):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 29))).add_prefix("x")
-    text = report_on(table, tmp_path, "--response", "x0", "--steps", "2000").text
-    assert "sampled to save time" in text and "Estimated by sampling" in text
+    text = report_on(
+        table, tmp_path, "--response", "x0", "--steps", "2000", "--method", method
+    ).text
+    assert "Estimated by sampling" in text
+    assert ("sampled to save time" in text) == (method == "auto")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="It needs TeX")

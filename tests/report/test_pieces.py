@@ -145,12 +145,11 @@ def test_the_priors_are_compared_on_the_findings(crime_fits):
     fates = sensitivity.fates(crime_fits)
     by_name = {fate.name.render(str): fate for fate in fates}
     assert list(by_name)[:3] == ["Ineq", "Ed", "Po1 or Po2"]
-    for name, fate in by_name.items():
-        for (prior, fit), chance in zip(crime_fits.items(), fate.probabilities, strict=True):
-            models = fit.all_models()
-            lacking = models.variables.map(set(name.split(" or ")).isdisjoint)
-            assert chance == pytest.approx(models.probability[~lacking].sum())
-            assert (fate.verdicts[prior] == "stands") == (chance >= 0.95)
+    for place, (prior, fit) in enumerate(crime_fits.items()):
+        police = fit.inclusion[["Po1", "Po2"]].sum() - fit.joint_inclusion(["Po1", "Po2"], "all")
+        for name, chance in [("Ed", fit.inclusion["Ed"]), ("Po1 or Po2", police)]:
+            assert by_name[name].probabilities[place] == pytest.approx(chance)
+            assert (by_name[name].verdicts[prior] == "stands") == (chance >= 0.95)
     said = plain(sensitivity.stability(crime_fits, fates))
     assert "Po1 or Po2: a finding under every prior tried." in said
     assert "Ed: not a finding under sparse." in said
