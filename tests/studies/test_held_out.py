@@ -32,6 +32,6 @@ def test_differences_are_paired_and_the_verdict_follows_them():
     assert_allclose(scores.loc["the lasso"], [7, -0.5, 0.1 / np.sqrt(3)])
     assert held_out.verdict(scores, "the average") == (
         "Allowing 3 standard errors, the average clearly "
-        "beats least squares. It clearly loses to the lasso. It is not clearly different from "
+        "beats least squares. It clearly loses to the lasso. It cannot be told apart from "
         "the MPM and the optimal model."
     )

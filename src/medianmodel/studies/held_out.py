@@ -47,7 +47,7 @@ def verdict(scores: pd.DataFrame, reference: str) -> str:
     groups = {
         "clearly beats": others.index[distance > CLEAR],
         "clearly loses to": others.index[distance < -CLEAR],
-        "is not clearly different from": others.index[~(distance.abs() > CLEAR)],
+        "cannot be told apart from": others.index[~(distance.abs() > CLEAR)],
     }
     found = [f"{verb} {joined(some)}" for verb, some in groups.items() if len(some)]
     return f"Allowing {CLEAR} standard errors, {reference} {'. It '.join(found)}."
