@@ -82,6 +82,7 @@ def test_a_term_has_the_value_that_was_typed_for_a_table_and_for_one_row(term, e
         ("y ~ a - b", "I(a - b)"),
         ("y - b ~ a", "I(a - b)"),
         ("y ~ . - flagg", "did you mean 'flag'"),
+        ("y ~ log(g)", "holds categories"),
         ("y ~ I(b^a)", "I(a**b)"),
         ("y ~ ns(a, 3)", "cr(x, df=3, constraints='center')"),
         ("y ~ a + offset(b)", "I(y - x)"),

@@ -45,6 +45,7 @@ HINTS = {
     r"\brelevel\(": "choose a baseline with C(g, Treatment('level'))",
     r"\blog\([^()]*,": "log takes no base: use log2 or log10",
     r"""\bwhere\([^()]*['"]""": "put text that a term computes inside C(...)",
+    "dtype category": "arithmetic needs numbers, and a column here holds categories or codes",
     r"\(1 *\|": "mixed models are not supported",
     r"\^|\*\* *-": "write a power as I(a**b)",
 }
@@ -100,7 +101,9 @@ def explained(formula: object) -> Iterator[None]:
         raise
     except Exception as error:
         cause = as_typed(error).strip().partition("\n")[0]
-        hints = [hint for habit, hint in HINTS.items() if re.search(habit, as_typed(formula))]
+        hints = [
+            hint for habit, hint in HINTS.items() if re.search(habit, as_typed(formula) + cause)
+        ]
         raise InputError("; ".join([f"the formula cannot be used: {cause}", *hints])) from error
 
 

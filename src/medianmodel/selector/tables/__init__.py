@@ -1,4 +1,4 @@
-"""A file becomes a DataFrame.
+"""Reads a data file into a DataFrame.
 
 `reading` takes the steps in order: `delimited` or `workbook` gives the cells, `layout` finds the
 table among them, and `cells` turns their text into values. The frame is indexed by line number, so
