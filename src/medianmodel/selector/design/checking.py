@@ -247,7 +247,7 @@ def _usable_rows(
         if request.missing == "refuse":
             _refuse_spreadsheet_errors(request.frame[table.columns])
             raise InputError(
-                f"{where}, first in data row {table.index[incomplete.argmax()] + 1}: fill them in, or "
+                f"{where}, first in data row {gaps[incomplete].index[0] + 1}: fill them in, or "
                 f"set the option missing to 'drop' to leave out {share}, or leave out the columns "
                 "with the option drop"
             )
