@@ -42,8 +42,8 @@ class PrintEdition(SphinxPostTransform):
         preface = nodes.section("", nodes.title("", "Preface"), *first[1:])
         first[1:] = [latex(r"\bookpreface"), preface]
         for part, entry in zip(parts, self.config.external_site_map.root.subtrees, strict=True):
-            if not entry.caption:  # It follows the preface, and like it has no number.
-                first += part
+            if not entry.caption:  # Like the preface, it belongs to no part and has no number.
+                first += [latex(r"\bookunnumbered"), part]
                 continue
             command = "bookpart" if entry.numbered else "bookappendix"
             caption = nodes.Text(entry.caption.replace("'", "’"))
