@@ -3,7 +3,7 @@
     python benchmarks/signals.py [--data FOLDER] [sets] [wide] [scaling] [overhead]
 
 The folder holds genotypes.csv.gz and genotypes-wide.csv.gz, each with the response first. Times are
-CPU seconds of a whole warm call under the defaults, with its signals.
+CPU seconds of a whole warm call under the defaults, with its summary, which holds the signals.
 """
 
 from itertools import product
@@ -29,6 +29,11 @@ for (i in 1:{count}) {{
 """
 
 
+def blas_of_r():
+    """The library behind R's matrix products. susieR is several times faster with a tuned one."""
+    return r_output("cat(normalizePath(extSoftVersion()[['BLAS']]))", pd.DataFrame({"x": [0]}))
+
+
 def susie(X, responses, refine):
     """For each response, the seconds and the sets."""
     data = pd.DataFrame(np.column_stack([*responses, X]))
@@ -39,9 +44,9 @@ def susie(X, responses, refine):
     ]
 
 
-def with_signals(X, y):
+def with_summary(X, y):
     fit = mm.select(X, y, progress=False)
-    fit.signals()
+    str(fit)
     return fit
 
 
@@ -75,9 +80,10 @@ def sets(tables):
     rng = np.random.default_rng(2020)
     settings = list(product(EFFECTS, EXPLAINED)) * REPEATS
     truths, means, responses = zip(*(simulated_response(X, *s, rng) for s in settings), strict=True)
+    print("R's BLAS:", blas_of_r())
     ours, errors, losses = [], [], []
     for mean, y in zip(means, responses, strict=True):
-        fit, _, seconds = timed(with_signals, X, y)
+        fit, _, seconds = timed(with_summary, X, y)
         numbered = [{int(name[1:]) - 1 for name in found} for found in fit.signals().members]
         ours.append((seconds, numbered))
         errors.append(fit.inclusion_error.max())
@@ -105,7 +111,7 @@ def sets(tables):
 
 def warm_fit(X, y):
     compile_or_load()
-    fit, _, seconds = timed(with_signals, X, y)
+    fit, _, seconds = timed(with_summary, X, y)
     return seconds, fit.inclusion_error.max()
 
 
@@ -116,6 +122,7 @@ def wide(tables):
     X, y = table.iloc[:, 1:], table.iloc[:, 0]
     (seconds, error), megabytes = in_new_process(warm_fit, X, y)
     ((peer_seconds, _),) = susie(X, [y], refine=False)
+    print("R's BLAS:", blas_of_r())
     print(f"genotypes-wide: susie {peer_seconds:.2f} s, ours {seconds:.2f} s")
     report("  our time over theirs", seconds / peer_seconds, most=5)
     report("  largest stated error", error, most=0.04)
@@ -154,7 +161,7 @@ def overhead(_):
     """Against the same enumeration with no thought for signals."""
     for size, count in [(2, 10), (3, 4), (7, 4)]:
         data = near_copies(size, count)
-        whole = timed(with_signals, data, "y", repeats=3)
+        whole = timed(with_summary, data, "y", repeats=3)
         usual, exact_posterior.WORTH_A_GUIDE = exact_posterior.WORTH_A_GUIDE, np.inf
         bare = timed(mm.select, data, "y", progress=False, repeats=3).cpu
         exact_posterior.WORTH_A_GUIDE = usual
@@ -165,7 +172,7 @@ def overhead(_):
 
 def compile_or_load():
     for method in ("enumerate", "sample"):
-        mm.select(mm.load("uscrime"), "y", method=method, steps=1000).signals()
+        str(mm.select(mm.load("uscrime"), "y", method=method, steps=1000))
 
 
 if __name__ == "__main__":

@@ -17,8 +17,9 @@ from medianmodel.selector.search.bounded.tree import MOST_COLUMNS
 from medianmodel.selector.search.core.fits import score_models
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
 from medianmodel.selector.search.local import annealing
+from medianmodel.selector.search.local.chain import Search
 from medianmodel.selector.search.local.gram import make_gram
-from medianmodel.selector.search.local.starts import Search
+from medianmodel.selector.search.peaks import find_peaks, starting_models
 
 MOST_STEPS = 10_000_000
 """Over all runs. The trace holds every one."""
@@ -57,8 +58,9 @@ def highest_model(
             the temperature of every step.
         swaps: Whether a move may swap one predictor for another, as well as add or drop one.
         start: The predictors that every run starts with, or a list of those, one for each run.
-            By default the first run starts empty, the next few from backward elimination and from
-            nearly dependent columns, and the rest from random and empty models in turn.
+            By default the first run starts empty, the next few from the best models that
+            stepwise selection and nearly dependent columns lead to, and the rest from random and
+            empty models alternately.
         budget: The most nodes that `"bound"` may search. The default is about two minutes of
             CPU time.
 
@@ -81,38 +83,38 @@ def highest_model(
             f"{len(problem.columns):,}: use method='anneal'"
         )
     workers = Workers(settings.executor, settings.progress)
-    rng = np.random.default_rng(settings.seed)
     given = [] if start is None else given_starts(named, start)
-    gram = make_gram(problem)
+    search = Search(problem, make_gram(problem), np.random.default_rng(settings.seed), workers)
     moves = annealing.Moves(swaps, greedy=method == "greedy")
 
-    def search(runs: int, length: int, nodes: int) -> HighestModel:
+    def look(runs: int, length: int, nodes: int) -> HighestModel:
         """Anneal, with these defaults for `restarts` and `steps`, and prove within `nodes`."""
         runs = restarts or (len(given) if len(given) > 1 else runs)
         checks.whole("restarts × steps", runs * (steps or length), 1, MOST_STEPS)
         temperatures = _temperatures(schedule, temperature, factor, steps, length)
         checks.whole("restarts × steps", runs * len(temperatures), 1, MOST_STEPS)
-        starts = (given * runs)[:runs] or Search(problem, gram, rng, workers).starting_models(runs)
-        models, trace = annealing.anneal(problem, gram, starts, temperatures, moves, rng, workers)
+        peaks = find_peaks(search) if runs > 1 and not given else []
+        starts = (given * runs)[:runs] or starting_models(search, peaks, runs)
+        models, trace = annealing.anneal(search, starts, temperatures, moves)
         attempt = None
         if nodes:
             known = score_models(problem, [(), *models]).log_posterior.max()
             attempt = proof.prove_highest(problem, known, nodes, workers)
             models += [(), *attempt.models]
-        equals = choosing.equals_of_best(problem, gram, models)
+        equals = choosing.equals_of_best(problem, search.gram, models)
         return make_highest(named, equals, method, trace_table(named, trace, temperatures), attempt)
 
     runs, length = annealing.default_effort(problem)
     if method == "anneal":
-        return search(runs, length, nodes=0)
+        return look(runs, length, nodes=0)
     if method == "greedy":
-        return search(runs=1, length=2 * problem.space.max_size + 20, nodes=0)
+        return look(runs=1, length=2 * problem.space.max_size + 20, nodes=0)
     if restarts is None and steps is None and budget is None:
         # Most proofs take less time than thorough annealing would, so a brief attempt comes first.
-        brief = search(runs=1, length=50, nodes=proof.brief_budget(problem))
+        brief = look(runs=1, length=50, nodes=proof.brief_budget(problem))
         if brief.proved:
             return brief
-    return search(runs=4, length=length, nodes=budget or proof.default_budget(problem))
+    return look(runs=4, length=length, nodes=budget or proof.default_budget(problem))
 
 
 def _temperatures(

@@ -10,8 +10,7 @@ from medianmodel.selector.results.median_bounds import MedianModel, make_median
 from medianmodel.selector.search.bounded import inclusion
 from medianmodel.selector.search.bounded.tree import MOST_COLUMNS
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
-from medianmodel.selector.search.local.gram import make_gram
-from medianmodel.selector.search.local.starts import promising
+from medianmodel.selector.search.peaks import backward_elimination
 
 
 @takes_options
@@ -58,7 +57,7 @@ def median_model(
         )
     bounds = inclusion.bound_inclusion(
         problem,
-        [(), *promising(problem, make_gram(problem))],
+        [backward_elimination(problem)],
         tolerance,
         budget or inclusion.default_budget(problem),
         Workers(settings.executor, settings.progress),

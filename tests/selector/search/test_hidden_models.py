@@ -10,8 +10,8 @@ from medianmodel.selector.options import Options
 from medianmodel.selector.preparing import prepare
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.exact.planning import plan_enumeration
+from medianmodel.selector.search.local.chain import Search
 from medianmodel.selector.search.local.gram import make_gram
-from medianmodel.selector.search.local.starts import Search
 from medianmodel.selector.search.sampled_posterior import sample_from
 
 

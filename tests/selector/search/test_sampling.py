@@ -11,14 +11,14 @@ from medianmodel.selector.options import Options
 from medianmodel.selector.preparing import prepare
 from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.local import sampling
-from medianmodel.selector.search.local.chain import indicators
+from medianmodel.selector.search.local.chain import Search, indicators
 from medianmodel.selector.search.local.gram import make_gram
 
 
 def sample(data, peaks, steps, seed, **options):
     problem = prepare(data, "y", Options(**options)).problem
     rng = np.random.default_rng(seed)
-    return sampling.sample(problem, make_gram(problem), peaks, steps, rng, Workers())
+    return sampling.sample(Search(problem, make_gram(problem), rng, Workers()), peaks, steps)
 
 
 @pytest.mark.parametrize("scenario", brute.SCENARIOS)
@@ -52,14 +52,13 @@ def test_flips_scans_and_jumps_keep_the_posterior_and_both_estimates_are_right(f
     slow = brute.posterior_of(scenario)
     problem = prepare(data, "y", Options(**options)).problem
     gram = make_gram(problem)
-    jumps = np.array([indicators(problem, jump) for jump in [(2, 3), (3, 4), (0, 1, 4)]])
+    sides = [([2], [3]), ([3, 4], []), ([0, 4], [1])]
+    jumps = np.array([indicators(problem, a) - indicators(problem, b) for a, b in sides])
     rng = np.random.default_rng(0)
-    model, tallies = (), []
-    for _ in range(64):
-        model, tally = sampling.run_stretch(problem, gram, jumps, 10_000, 1, (model, rng))
-        tallies.append([tally.by_flips, tally.by_scans])
-    for sums in np.swapaxes(tallies, 0, 1):
-        inclusion, error, _ = sampling.ratio_estimate(sums.reshape(8, 8, -1))
+    batch_of = np.arange(80_000) // 10_000
+    runs = [sampling.run_stretch(problem, gram, jumps, batch_of, 99, ((), rng)) for _ in range(8)]
+    for sums in np.moveaxis([tally.sums for _, tally in runs], 2, 0):
+        inclusion, error, _ = sampling.ratio_estimate(sums)
         assert (abs(inclusion - slow.inclusion) <= 4.5 * error + 1e-6).all()
         assert error.max() < 0.003
 
@@ -79,7 +78,7 @@ def test_the_burn_in_forgets_an_improbable_start():
     data = brute.table(1000, 20, [1, 1], rho=0)
     exact = mm.select(data, "y")
     assert exact.sizes[10:].sum() < 1e-6
-    estimate, draws, _ = sample(data, [tuple(range(20))], 4000, 0)
+    estimate, draws, _ = sample(data, [tuple(range(20))], 16_000, 0)
     assert draws.merged().sizes(20)[10:].sum() == 0
     assert_allclose(estimate.inclusion, exact.inclusion, atol=0.002)
 

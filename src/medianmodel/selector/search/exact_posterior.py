@@ -19,8 +19,9 @@ from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.exact.enumeration import least_risk_models, sum_models
 from medianmodel.selector.search.exact.planning import LANE, Plan
 from medianmodel.selector.search.local import sampling
+from medianmodel.selector.search.local.chain import Search
 from medianmodel.selector.search.local.gram import make_gram
-from medianmodel.selector.search.local.starts import promising
+from medianmodel.selector.search.peaks import backward_elimination
 from medianmodel.selector.search.posterior import Posterior, spread_of
 from medianmodel.selector.search.signals import Guide, SignalSearch
 from medianmodel.selector.search.stand_ins import LEAST_CORRELATION, StandIns
@@ -97,13 +98,12 @@ def _guide(problem: Problem, plan: Plan) -> Guide | None:
     if plan.cost <= WORTH_A_GUIDE or not _has_stand_ins(problem):
         return None
     # In a wide table, looking for peaks could cost more than enumerating its small models does.
-    gram = make_gram(problem)
-    peaks = promising(problem, gram) if len(problem.columns) < problem.evidence.n else [()]
+    peaks = [backward_elimination(problem)] if len(problem.columns) < problem.evidence.n else [()]
     steps = int(
         np.clip(_GUIDE_SHARE * plan.cost / sampling.step_cost(problem, peaks[0]), *_GUIDE_STEPS)
     )
     rng = np.random.default_rng(0)
-    sampled = sampling.sample(problem, gram, peaks, steps, rng, Workers())
+    sampled = sampling.sample(Search(problem, make_gram(problem), rng, Workers()), peaks, steps)
     return Guide(sampled.estimate.inclusion, sampled.draws.merged())
 
 

@@ -18,6 +18,7 @@ from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.exact.enumeration import draw_models, sum_events, sum_models
 from medianmodel.selector.search.exact.planning import Plan
 from medianmodel.selector.search.local import sampling
+from medianmodel.selector.search.local.chain import Search
 from medianmodel.selector.search.local.gram import make_gram
 from medianmodel.selector.search.signals import Guide, Signal, SignalSearch
 
@@ -170,8 +171,8 @@ def _prior_probabilities(found: Posterior, events: list[Event], workers: Workers
     no_evidence = problem.evidence.density._replace(kind=int(Kind.FIXED_G), g=0.0, scale=0.0)
     flat = problem._replace(evidence=make_evidence(no_evidence, problem.evidence.max_rank))
     if found.sample:
-        rng = np.random.default_rng(0)
-        estimate, draws, _ = sampling.sample(flat, make_gram(flat), [()], None, rng, workers)
+        search = Search(flat, make_gram(flat), np.random.default_rng(0), workers)
+        estimate, draws, _ = sampling.sample(search, [()], None)
         known = {Event((j,)): inclusion for j, inclusion in enumerate(estimate.inclusion)}
         known |= {Event(lacks=event.holds): 1 - inclusion for event, inclusion in known.items()}
         drawn = draws.merged()

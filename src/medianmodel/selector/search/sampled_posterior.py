@@ -20,9 +20,9 @@ from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.exact.planning import Plan
 from medianmodel.selector.search.local import annealing, sampling
-from medianmodel.selector.search.local.chain import indicators
+from medianmodel.selector.search.local.chain import Search, indicators
 from medianmodel.selector.search.local.gram import make_gram
-from medianmodel.selector.search.local.starts import Search
+from medianmodel.selector.search.peaks import climb, find_peaks, starting_models
 from medianmodel.selector.search.posterior import Posterior, Sample, spread_of
 
 MOST_ROUNDS = 3
@@ -31,9 +31,9 @@ MOST_ROUNDS = 3
 NEGLIGIBLE = 12
 """A peak this far below the best, in log posterior, gets no chain and no jump."""
 
-_RANDOM_STARTS = 4
-_SEARCH_WORK = 4e7
-"""The nanoseconds of annealing before sampling, which are fewer than any sample takes."""
+_RUNS = 8
+_SEARCH_WORK = 2e7
+"""The annealing runs before sampling, and their nanoseconds in all: fewer than any sample's."""
 
 _LATER_SHARE = 0.1
 _LATER_TEMPERATURE = 2.0
@@ -51,19 +51,18 @@ def by_sampling(
 ) -> Posterior:
     """An estimate of the posterior. `hints` are models from which to look for peaks as well."""
     search = Search(problem, make_gram(problem), rng, workers)
-    peaks = search.peaks()
-    others = search.climb([*hints, *(search.random_model() for _ in range(_RANDOM_STARTS))])
-    annealed = _anneal(search, peaks[:_RANDOM_STARTS] + others, annealing.HOT, _SEARCH_WORK)
-    peaks += [(), *others, *annealed]
+    peaks = find_peaks(search)
+    climbed = climb(search, [*hints, *starting_models(search, peaks, _RUNS)])
+    peaks += [*climbed, *_anneal(search, climbed, annealing.HOT, _SEARCH_WORK)]
     proved, better = _prove_cheaply(problem, peaks, workers)
     return sample_from(search, plan, peaks + better, steps)._replace(highest_proved=proved)
 
 
 def sample_from(search: Search, plan: Plan, peaks: list[Model], steps: int | None) -> Posterior:
     """Sample from the best of these peaks, and again if that leads to a peak which it missed."""
-    problem, gram, rng, workers = search
+    problem = search.problem
     for _ in range(MOST_ROUNDS):
-        sampled = sampling.sample(problem, gram, _worthy(problem, peaks), steps, rng, workers)
+        sampled = sampling.sample(search, _worthy(problem, peaks), steps)
         found, new_peaks = _from_draws(search, plan, sampled, peaks)
         known = [*found.best, *new_peaks, found.median]
         # A slight contradiction is worth another round, since it may be the tip of a broad peak.
@@ -110,11 +109,10 @@ def contradicts(found: Posterior, models: Sequence[Model], slack: float = 1e-3) 
 
 def _anneal(search: Search, starts: list[Model], first: float, work: float) -> list[Model]:
     """The best model of a run from each start. Together they take about `work` nanoseconds."""
-    problem, gram, rng, workers = search
     typical = sorted(starts, key=len)[len(starts) // 2]
-    step_cost = (len(typical) + 1) * sampling.step_cost(problem, typical)
+    step_cost = (len(typical) + 1) * sampling.step_cost(search.problem, typical)
     schedule = annealing.cooling(int(np.clip(work / (len(starts) * step_cost), 10, 1000)), first)
-    return annealing.anneal(problem, gram, starts, schedule, annealing.Moves(), rng, workers).models
+    return annealing.anneal(search, starts, schedule, annealing.Moves())[0]
 
 
 def _prove_cheaply(
@@ -144,7 +142,7 @@ def _from_draws(
     estimate, draws, steps = sampled
     leading = unpack(draws.models[np.argsort(-draws.log_posterior, kind="stable")[: 2 * LEADERS]])
     best_by_chain = np.where(draws.weights > 0, draws.log_posterior, -np.inf).argmax(axis=1)
-    new_peaks = search.climb(unpack(draws.models[best_by_chain]))
+    new_peaks = climb(search, unpack(draws.models[best_by_chain]))
     work = _LATER_SHARE * steps * sampling.step_cost(problem, leading[0])
     new_peaks += _anneal(search, leading[: sampling.CHAINS], _LATER_TEMPERATURE, work)
     top = equals_of_best(problem, gram, new_peaks + peaks)[0]

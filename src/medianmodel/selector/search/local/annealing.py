@@ -18,11 +18,11 @@ from medianmodel.arrays import Floats, Ints
 from medianmodel.selector.search.core.arithmetic import copy, pick
 from medianmodel.selector.search.core.compiled import entry, kernel
 from medianmodel.selector.search.core.models import Model
-from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.local.chain import (
     Flip,
     Score,
+    Search,
     exponentiate,
     model_of,
     move_to,
@@ -60,25 +60,6 @@ class Moves(NamedTuple):
     greedy: bool = False
 
 
-class Annealed(NamedTuple):
-    """The best model of each run, and a `TRACE` record for each run and step."""
-
-    models: list[Model]
-    trace: NDArray[Any]
-
-
-class _Output(NamedTuple):
-    """What one run writes."""
-
-    trace: NDArray[Any]
-    best: Ints
-    """The indicators of the best model scored."""
-    scores: Floats
-    """The last neighbourhood: the p + 1 scores of the flips, and then of each member's swaps."""
-    weights: Floats
-    """The same, exponentiated."""
-
-
 def default_effort(problem: Problem) -> tuple[int, int]:
     """The numbers of runs and of steps. Large problems get fewer, because each step costs more."""
     total = 1e10 / _work(problem)
@@ -92,37 +73,35 @@ def cooling(steps: int, first: float = HOT) -> Floats:
 
 
 def anneal(
-    problem: Problem,
-    gram: Gram,
+    search: Search,
     starts: Sequence[Model],
     temperatures: Floats,
     moves: Moves,
-    rng: np.random.Generator,
-    workers: Workers,
-) -> Annealed:
-    """Make one run from each start, with a step at each temperature."""
-    runs = len(starts)
-    steps = len(temperatures)
-    uniforms = rng.random((runs, steps, 2))
-    trace = np.empty((runs, steps), TRACE)
+) -> tuple[list[Model], NDArray[Any]]:
+    """Make one run from each start, with a step at each temperature.
+
+    Returns:
+        Models among which is the best of each run, and a `TRACE` record for each run and step.
+    """
+    problem, gram, rng, workers = search
     current = list(starts)
-    models = list(starts)
-    best = np.full(runs, -np.inf)
+    trace = np.empty((len(starts), len(temperatures)), TRACE)
+    uniforms = rng.random((*trace.shape, 2))
+    models = []
     # Runs advance in stretches that are short enough to interrupt.
     length = max(10**8 // _work(problem), 20)
-    with workers.bar("Annealing", runs * steps, "steps") as bar:
-        for span in (slice(start, start + length) for start in range(0, steps, length)):
-            work = partial(_run_stretch, problem, gram, moves, temperatures[span])
+    with workers.bar("Annealing", trace.size, "steps") as bar:
+        for first in range(0, len(temperatures), length):
+            span = slice(first, first + length)
+            work = partial(_run, problem, gram, moves, temperatures[span])
             jobs = zip(list(current), uniforms[:, span], strict=True)
-            for run, (reached, found, part) in enumerate(workers.in_order(work, jobs)):
+            for run, (reached, best, part, _) in enumerate(workers.in_order(work, jobs)):
                 current[run] = reached
-                if part["best"][-1] > best[run]:
-                    models[run] = found
-                    best[run] = part["best"][-1]
+                models.append(best)
                 trace[run, span] = part
                 bar.update(len(part))
     trace["best"] = np.maximum.accumulate(trace["best"], axis=1)
-    return Annealed(models, trace)
+    return models, trace
 
 
 def neighbour_rises(problem: Problem, gram: Gram, model: Model, swaps: bool) -> Floats:
@@ -130,9 +109,7 @@ def neighbour_rises(problem: Problem, gram: Gram, model: Model, swaps: bool) -> 
 
     Entry [0, j] flips predictor j. With `swaps`, entry [1 + i, j] puts it in the place of member i.
     """
-    moves = Moves(swaps, greedy=True)
-    _, output = _run(problem, gram, moves, np.zeros(1), model, np.zeros((1, 2)))
-    scores = output.scores.reshape(-1, problem.p + 1)[: 1 + len(model)]
+    *_, scores = _run(problem, gram, Moves(swaps), np.zeros(1), (model, np.ones((1, 2))))
     return np.asarray(scores[:, :-1] - scores[0, -1])
 
 
@@ -147,26 +124,24 @@ def _work(problem: Problem) -> int:
     return int(((problem.widths**2).sum() + 2) * len(problem.response))
 
 
-def _run_stretch(
-    problem: Problem, gram: Gram, moves: Moves, temperatures: Floats, job: tuple[Model, Floats]
-) -> tuple[Model, Model, NDArray[Any]]:
-    """The model reached, the best one scored, and the trace."""
-    reached, output = _run(problem, gram, moves, temperatures, *job)
-    return reached, model_of(output.best), output.trace
-
-
 def _run(
-    problem: Problem, gram: Gram, moves: Moves, temperatures: Floats, start: Model, uniforms: Floats
-) -> tuple[Model, _Output]:
-    rows = 1 + problem.space.max_size if moves.swaps else 1
-    output = _Output(
-        np.zeros(len(temperatures), TRACE),
-        np.empty(problem.p, np.int64),
-        *np.empty((2, rows * (problem.p + 1))),
-    )
+    problem: Problem, gram: Gram, moves: Moves, temperatures: Floats, job: tuple[Model, Floats]
+) -> tuple[Model, Model, NDArray[Any], Floats]:
+    """Anneal from the job's model, with its uniform numbers.
+
+    Returns:
+        The model reached, the best one scored and the trace. Last come the scores of the last
+        neighbourhood, with as many rows as the start's has.
+    """
+    start, uniforms = job
+    trace = np.zeros(len(temperatures), TRACE)
+    best = np.empty(problem.p, np.int64)
+    scores = np.empty((1 + problem.space.max_size if moves.swaps else 1, problem.p + 1))
     # Copies are writable, whatever a cluster has delivered.
-    arguments = (moves, temperatures.copy(), uniforms.copy(), output)
-    return run_chain(_anneal, problem, gram, start, *arguments), output
+    given = (moves, temperatures.copy(), uniforms.copy())
+    written = (trace, best, scores.ravel(), np.empty(scores.size))
+    reached = run_chain(_anneal, problem, gram, start, *given, *written)
+    return reached, model_of(best), trace, scores[: 1 + len(start)]
 
 
 @entry
@@ -178,10 +153,16 @@ def _anneal(
     moves: Moves,
     temperatures: Floats,
     uniforms: Floats,
-    output: _Output,
+    trace: NDArray[Any],
+    best: Ints,
+    scores: Floats,
+    weights: Floats,
 ) -> None:
-    """Simulated annealing from one start. Each step takes a temperature and two uniform numbers."""
-    trace, best, scores, weights = output
+    """Simulated annealing from one start. Each step takes a temperature and two uniform numbers.
+
+    It fills in the `trace`, and the indicators of the `best` model scored. The neighbourhood's
+    `scores` are the p + 1 of the flips, and then those of each member's swaps.
+    """
     current = chain.current
     p = len(start)
     move_to(flip, chain.gram, current, start)
@@ -197,8 +178,10 @@ def _anneal(
                 score(chain, member, scores[count:])
                 scores[count + member] = scores[count + p] = -np.inf  # both are among the flips
                 count += p + 1
+        allowed = 0
         for i in range(count):
-            trace[step]["scored"] += scores[i] > -np.inf
+            allowed += scores[i] > -np.inf
+        trace[step]["scored"] = allowed
         top, total = exponentiate(scores, count, weights)
         if scores[top] < scores[p] + _LEAST_RISE:
             top = p

@@ -5,8 +5,8 @@ far longer to compile than either algorithm does. So they are compiled once, and
 given them as its first two arguments.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from medianmodel.selector.search.core.arithmetic import exp
 from medianmodel.selector.search.core.compiled import kernel
 from medianmodel.selector.search.core.evidence import make_ratings
 from medianmodel.selector.search.core.models import Model
+from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.local import current_model, neighbourhood
 from medianmodel.selector.search.local.current_model import NONE, CurrentModel, make_empty_model
@@ -24,6 +25,15 @@ from medianmodel.selector.search.local.trial_fits import Scratch
 
 Flip = Callable[[Gram, CurrentModel, int], None]
 Score = Callable[[Chain, int, Floats], None]
+
+
+class Search(NamedTuple):
+    """A problem, and what is needed to run chains on it."""
+
+    problem: Problem
+    gram: Gram
+    rng: np.random.Generator
+    workers: Workers
 
 
 def run_chain(
@@ -39,9 +49,9 @@ def run_chain(
         space=_writable(problem.space),
         evidence=problem.evidence,
         current=current,
-        ratings=make_ratings(problem.p + 1),
+        ratings=make_ratings(q + 1),
         partial=np.empty((2, q)),
-        by_column=np.empty(q),
+        pending=np.empty(q, np.int64),
         scratch=Scratch(
             freed=np.empty((widest, len(current.basis))),
             freed_coordinates=np.empty((widest, q + 1)),
@@ -49,7 +59,7 @@ def run_chain(
         ),
     )
     flip = current_model.flip.compiled_for(chain.gram, current, NONE)
-    score = neighbourhood.score_neighbours.compiled_for(chain, NONE, chain.by_column)
+    score = neighbourhood.score_neighbours.compiled_for(chain, NONE, current.residual)
     algorithm(flip, score, chain, indicators(problem, start), *arguments)
     return model_of(current.inside)
 
@@ -59,9 +69,9 @@ def _writable(fields: Any) -> Any:
     return fields._make(np.require(x, requirements="CW") if np.ndim(x) else x for x in fields)
 
 
-def indicators(problem: Problem, model: Model) -> Ints:
+def indicators(problem: Problem, model: Iterable[int]) -> Ints:
     """(p,): 1 for each of the model's predictors, and 0 for the others."""
-    return np.bincount(np.array(model, np.int64), minlength=problem.p)
+    return np.bincount(np.fromiter(model, np.int64), minlength=problem.p)
 
 
 def model_of(inside: Ints) -> Model:

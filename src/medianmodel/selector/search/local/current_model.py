@@ -202,8 +202,8 @@ def _measure_duals(current: CurrentModel) -> float:
     start = len(current.residual) + len(current.slot_of) + 1
     with_itself = current.duals[0]
     with_response = current.duals[1]
-    for slot in range(rank):
-        with_itself[slot] = with_response[slot] = 0.0
+    fill(with_itself, 0.0, rank)
+    fill(with_response, 0.0, rank)
     for i in range(rank):
         row = current.basis[i, start:]
         response = current.basis[i, start - 1]
@@ -212,7 +212,7 @@ def _measure_duals(current: CurrentModel) -> float:
             with_response[slot] += row[slot] * response
     greatest = 1.0
     for slot in range(rank):
-        greatest = with_itself[slot] if with_itself[slot] > greatest else greatest
+        greatest = max(greatest, with_itself[slot])
     return greatest
 
 
@@ -247,16 +247,13 @@ def add_rows(
     total: Floats, weights: Floats, rows: Floats, count: int, start: int, width: int
 ) -> None:
     """total += the weighted sum of the first `count` rows, over `width` entries from `start`."""
-    # Four at a time, since reading and writing the total costs more than the sums do.
-    last = count - 1
-    for i in range(0, count, 4):
-        first = rows[i, start:]
-        second = rows[min(i + 1, last), start:]
-        third = rows[min(i + 2, last), start:]
-        fourth = rows[min(i + 3, last), start:]
-        a = weights[i]
-        b = weights[i + 1] if i + 1 < count else 0.0
-        c = weights[i + 2] if i + 2 < count else 0.0
-        d = weights[i + 3] if i + 3 < count else 0.0
+    # Four at a time, since reading and writing the total costs more than the products do.
+    in_fours = count - count % 4
+    for i in range(0, in_fours, 4):
         for j in range(width):
-            total[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
+            part = 0.0
+            for d in range(4):
+                part += weights[i + d] * rows[i + d, np.uint64(start + j)]
+            total[j] += part
+    for i in range(in_fours, count):
+        add_scaled(total, weights[i], rows[i, start:], width)

@@ -81,6 +81,11 @@ def _pursue(gram: Gram, rough: Floats, targets: Ints, length: int) -> list[Depen
     return steps
 
 
+def predictors_of(problem: Problem, columns: Ints) -> Ints:
+    """The predictor to which each of these columns belongs."""
+    return np.repeat(np.arange(problem.p), problem.widths)[columns]
+
+
 def matching_sets(
     problem: Problem, gram: Gram, dependences: Dependences, residual: Floats, most: int
 ) -> list[list[int]]:
@@ -107,5 +112,5 @@ def matching_sets(
             parts = np.abs(weights[row]) * np.sqrt(gram.marginal[0, columns[row]])
             needed = columns[row, np.argsort(-parts)[: np.count_nonzero(parts > 0.5)]]
             covered.update(needed)
-            sets.append(gram.predictors_of(needed).tolist())
+            sets.append(predictors_of(problem, needed).tolist())
     return sets

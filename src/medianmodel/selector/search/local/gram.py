@@ -32,15 +32,6 @@ class Gram(NamedTuple):
         """Whether the whole of X'X is stored."""
         return len(self.products) == len(self.columns)
 
-    def predictors_of(self, columns: Ints) -> Ints:
-        """The predictor to which each of these columns belongs."""
-        return np.searchsorted(self.starts, columns, side="right") - 1
-
-    def row(self, column: int) -> Floats:
-        """(q,): one column's products with all the columns."""
-        row = self.row_of[column]
-        return np.asarray(self.products[row] if row >= 0 else self.columns @ self.columns[column])
-
     def among(self, sets: Ints) -> Floats:
         """(..., k, k): the products among each set of k columns."""
         if self.complete:

@@ -58,11 +58,11 @@ class Chain(NamedTuple):
     evidence: Evidence
     current: CurrentModel
     ratings: Ratings
-    """Of the p + 1 neighbours."""
+    """Of the p + 1 neighbours, with room for q + 1."""
     partial: Floats
     """(2, q): as the current model's, but without the leaving member."""
-    by_column: Floats
-    """(q,): the unexplained share after adding each column alone."""
+    pending: Ints
+    """Room for the predictors whose addition needs a slower fit."""
     scratch: Scratch
 
 
@@ -72,8 +72,9 @@ def score_neighbours(chain: Chain, leaving: int, scores: Floats) -> None:
 
     A model that is not allowed scores -inf.
     """
-    gram, space, evidence, current, ratings, _, by_column, scratch = chain
+    gram, space, evidence, current, ratings, _, pending, scratch = chain
     state = current.state
+    starts = gram.starts
     members = current.members[: state["size"]]
     q, r = gram.columns.shape
     p = len(current.inside)
@@ -95,59 +96,61 @@ def score_neighbours(chain: Chain, leaving: int, scores: Floats) -> None:
             fill(coordinates, 0.0, q + 1)
             add_rows(coordinates, scratch.freed[d], current.basis, rank, r, q + 1)
             update_partial(partial, 1.0, coordinates)
-    ratings.rank[p] = rank - freed
-    ratings.unexplained[p] = base
 
-    # Add each predictor as if it were one column, in loops that vectorise.
+    # Add each column alone, in a loop that vectorises. A predictor then takes its column's result.
     error = ROUNDING * math.sqrt(state["drift"] + state["inflation"])  # as in a random walk
     sensitivity = error * evidence.density.n / ACCURACY
     with_itself = partial[0]
     with_response = partial[1]
+    left = ratings.unexplained
     for column in range(q):
         slope = with_response[column] / with_itself[column]
         explained = slope * with_response[column]
-        by_column[column] = _left(base, explained, with_itself[column], slope, error, sensitivity)
+        left[column] = _left(base, explained, with_itself[column], slope, error, sensitivity)
+    if q > p:
+        for j in range(p):
+            left[j] = left[starts[j]] if starts[j + 1] == starts[j] + 1 else _UNKNOWN
     fill(ratings.rank, rank - freed + 1.0, p)
-    for j in range(p):
-        first = gram.starts[j]
-        single = gram.starts[j + 1] == first + 1
-        ratings.unexplained[j] = by_column[np.uint64(first)] if single else _UNKNOWN
+    ratings.rank[p] = rank - freed
+    left[p] = base
 
     # Fit the groups, and the additions whose update is not to be trusted.
+    count = 0
     for j in range(p):
-        if ratings.unexplained[j] != _UNKNOWN or current.inside[j]:
-            continue
-        first = gram.starts[j]
-        gained = width = gram.starts[j + 1] - first
-        left = _UNKNOWN
-        if space.costs[j] > space.budget or (width == 1 and _has_copy(gram, members, leaving, j)):
-            gained, left = 0, base
-        elif width > 1:
-            explained, pivot, slope = fit_group(
-                gram.within, current, scratch, freed, with_response, first, width
-            )
-            left = _left(base, explained, pivot, slope, error, sensitivity)
-        if left == _UNKNOWN:
-            gained, left = fit_from_columns(gram, current, scratch, freed, first, width)
-        # A model beyond the size limit is discarded, but must still be within the prior's table.
-        ratings.rank[j] = min(rank - freed + gained, evidence.max_rank)
-        ratings.unexplained[j] = left
+        pending[count] = j
+        count += left[j] < 0
+    for j in pending[:count]:
+        if not current.inside[j]:
+            first = starts[j]
+            gained = width = starts[j + 1] - first
+            if space.costs[j] > space.budget or _has_copy(gram, members, leaving, j):
+                gained, left[j] = 0, base
+            elif width > 1:
+                explained, pivot, slope = fit_group(
+                    gram.within, current, scratch, freed, with_response, first, width
+                )
+                left[j] = _left(base, explained, pivot, slope, error, sensitivity)
+            if left[j] < 0:
+                gained, left[j] = fit_from_columns(gram, current, scratch, freed, first, width)
+            # A model beyond the size limit is discarded, but must be within the prior's table.
+            ratings.rank[j] = min(rank - freed + gained, evidence.max_rank)
 
-    # A flip drops a member. In a swap, only the leaving member's entry counts, and changes nothing.
-    for member in members:
-        first = gram.starts[member]
-        if leaving != NONE:
-            freed, rise = 0, 0.0
-        elif gram.starts[member + 1] == first + 1 and not state["dependent"]:
-            slot = current.slot_of[first]
-            freed, rise = 1, current.duals[1, slot] ** 2 / current.duals[0, slot]
-        else:
-            freed, rise = fit_removal(gram, current, scratch.freed, member)
-        ratings.rank[member] = rank - freed
-        ratings.unexplained[member] = unexplained + rise
+    # A flip drops a member. A swap can only put the leaving member back.
+    if leaving == NONE:
+        for member in members:
+            if starts[member + 1] == starts[member] + 1 and not state["dependent"]:
+                slot = current.slot_of[starts[member]]
+                freed, rise = 1, current.duals[1, slot] ** 2 / current.duals[0, slot]
+            else:
+                freed, rise = fit_removal(gram, current, scratch.freed, member)
+            ratings.rank[member] = rank - freed
+            left[member] = unexplained + rise
+    else:
+        ratings.rank[leaving] = rank
+        left[leaving] = unexplained
 
     evaluate(evidence, ratings, p + 1, False)
-    _add_log_priors(space, members, leaving, ratings.log_factor, scores)
+    _add_log_priors(space, current.inside, members, leaving, ratings.log_factor, scores)
     if len(space.needs):
         _impose_heredity(space, current.inside, leaving, scores)
 
@@ -165,20 +168,28 @@ def _left(
 
 @kernel
 def _has_copy(gram: Gram, members: Ints, leaving: int, predictor: int) -> bool:
-    """Whether the base has an exact copy of this column, which is quicker to see than to fit."""
-    original = gram.original[gram.starts[predictor]]
+    """Whether the predictor is one column, of which the base has an exact copy.
+
+    That is quicker to see than to fit.
+    """
+    first = gram.starts[predictor]
     found = False
     for member in members:
-        found |= gram.original[gram.starts[member]] == original and member != leaving
-    return found
+        found |= gram.original[gram.starts[member]] == gram.original[first] and member != leaving
+    return found and gram.starts[predictor + 1] == first + 1
 
 
 @kernel
 def _add_log_priors(
-    space: ModelSpace, members: Ints, leaving: int, log_factors: Floats, scores: Floats
+    space: ModelSpace,
+    inside: Ints,
+    members: Ints,
+    leaving: int,
+    log_factors: Floats,
+    scores: Floats,
 ) -> None:
     """Turn log Bayes factors into log posteriors, and bar the models beyond the size limit."""
-    p = len(space.costs)
+    p = len(inside)
     size = 0
     log_odds = 0.0
     room = space.budget
@@ -190,14 +201,13 @@ def _add_log_priors(
     larger = log_odds + space.by_size[size + 1]
     for j in range(p):
         score = log_factors[j] + larger + space.log_odds[j]
-        scores[j] = score if space.costs[j] <= room else -np.inf
+        can_add = (space.costs[j] <= room) & ((inside[j] == 0) | (j == leaving))
+        scores[j] = score if can_add else -np.inf
     scores[p] = log_factors[p] + log_odds + space.by_size[size]
-    for member in members:
-        if leaving == NONE:
-            smaller = log_odds - space.log_odds[member] + space.by_size[size - 1]
-            scores[member] = log_factors[member] + smaller
-        elif member != leaving:
-            scores[member] = -np.inf
+    if leaving == NONE:
+        smaller = log_odds + space.by_size[size - 1]
+        for member in members:
+            scores[member] = log_factors[member] + smaller - space.log_odds[member]
 
 
 @kernel

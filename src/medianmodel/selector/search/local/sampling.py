@@ -15,10 +15,9 @@ import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
 from medianmodel.selector.search.core.models import Model, Weighted, distinct
-from medianmodel.selector.search.core.parallel import Workers
 from medianmodel.selector.search.core.problem import Problem
 from medianmodel.selector.search.local.annealing import neighbour_rises
-from medianmodel.selector.search.local.chain import indicators, run_chain
+from medianmodel.selector.search.local.chain import Search, indicators, run_chain
 from medianmodel.selector.search.local.gram import MOST_STORED, Gram
 from medianmodel.selector.search.local.transitions import Tally, Workspace, simulate
 
@@ -89,15 +88,9 @@ def step_cost(problem: Problem, typical: Model) -> float:
     return float(200 + 8 * problem.p + width * rank * (q + r) / 2 + groups + unstored)
 
 
-def sample(
-    problem: Problem,
-    gram: Gram,
-    peaks: list[Model],
-    steps: int | None,
-    rng: np.random.Generator,
-    workers: Workers,
-) -> Sampled:
+def sample(search: Search, peaks: list[Model], steps: int | None) -> Sampled:
     """Start the chains on the `peaks`, the best first, and take about `steps` in all."""
+    problem, gram, rng, workers = search
     cost = step_cost(problem, peaks[0])
     most_work = np.clip(_WORK_PER_CELL * problem.columns.size, *_MOST_WORK)
     least = steps or int(
@@ -108,18 +101,18 @@ def sample(
     jumps = jumps_between(problem, gram, peaks)
     current = [peaks[chain % len(peaks)] for chain in range(CHAINS)]
 
-    def run_batch(spacing: int, tallies: list[Tally]) -> Floats:
-        """Add to the `tallies`, chain after chain, and return the sums as [estimate, chain]."""
-        sums = np.zeros((2, CHAINS, problem.p + 1))
-        for start in range(0, length, longest_stretch):
-            stretch = min(longest_stretch, length - start)
-            work = partial(run_stretch, problem, gram, jumps, stretch, spacing)
+    def run_batches(count: int, spacing: int, drawn: list[tuple[Floats, Ints]]) -> Floats:
+        """Add to `drawn`, chain after chain. The sums are [chain, batch, estimate]."""
+        sums = np.zeros((CHAINS, count, 2, problem.p + 1))
+        for first in range(0, count * length, longest_stretch):
+            batch_of = np.arange(first, min(first + longest_stretch, count * length)) // length
+            work = partial(run_stretch, problem, gram, jumps, batch_of, spacing)
             jobs = zip(list(current), rng.spawn(CHAINS), strict=True)
             for chain, (reached, tally) in enumerate(workers.in_order(work, jobs)):
                 current[chain] = reached
-                sums[:, chain] += tally.by_flips, tally.by_scans
-                tallies.append(tally)
-            bar.update(CHAINS * stretch)
+                sums[chain, : len(tally.sums)] += tally.sums
+                drawn.append((tally.draws, tally.members))
+            bar.update(CHAINS * len(batch_of))
         return sums
 
     def step_limit() -> int:
@@ -127,87 +120,84 @@ def sample(
         return steps or int(most_work / typical)
 
     with workers.bar("Sampling", step_limit() + CHAINS * length, "steps") as bar:
-        run_batch(length, tallies=[])  # the burn-in
+        run_batches(1, length, drawn=[])  # the burn-in
         limit = step_limit()
-        batches: list[Floats] = []
-        tallies: list[Tally] = []
-        taken = 0
+        drawn: list[tuple[Floats, Ints]] = []
+        # The spacing is odd, because flips alternate between odd and even sizes.
+        batches = run_batches(BATCHES, least // DRAWS | 1, drawn)
         while True:
-            # The spacing is odd, because flips alternate between odd and even sizes.
-            batches.append(run_batch(max(least, 4 * taken) // DRAWS | 1, tallies))
-            taken += CHAINS * length
-            if len(batches) == 2 * BATCHES:
-                batches = [batches[i] + batches[i + 1] for i in range(0, len(batches), 2)]
+            taken = CHAINS * batches.shape[1] * length
+            estimate = _better_estimate(batches)
+            if estimate.error.max() < ENOUGH or taken + CHAINS * length > limit:
+                return Sampled(estimate, _collect(drawn), taken)
+            batches = np.hstack([batches, run_batches(1, 4 * taken // DRAWS | 1, drawn)])
+            if batches.shape[1] == 2 * BATCHES:
+                batches = batches[:, 0::2] + batches[:, 1::2]
                 length *= 2
-            if len(batches) >= BATCHES:
-                estimate = _better_estimate(np.stack(batches, axis=2))
-                if estimate.error.max() < ENOUGH or taken + CHAINS * length > limit:
-                    return Sampled(estimate, _collect(tallies), taken)
 
 
 def jumps_between(problem: Problem, gram: Gram, peaks: list[Model]) -> Ints:
-    """A row for each jump between the best peak and a rival, with 1 for the predictors it flips.
+    """A row for each jump, with 1 for the best peak's side of it and -1 for a rival peak's.
 
     A member is *firm* if both dropping it and swapping it for one of the other peak's predictors
-    are improbable. Peaks that differ in no firm member need no jump. Otherwise one jump flips all
-    that differs. Another flips only the firm members, and works whatever else is in the model.
+    are improbable. Peaks that differ in two or more firm members get two jumps. One flips all that
+    differs. The other flips only the firm members, and so works whatever else is in the model.
+    Peaks that are far apart in size get the first jump anyway, since no scan changes the size.
     """
     rises = {peak: neighbour_rises(problem, gram, peak, swaps=True) for peak in peaks}
 
-    def firm(peak: Model, other: Model) -> Model:
-        by_flip, by_swap = rises[peak][0, list(peak)], rises[peak][1:, list(other)]
-        improbable = np.column_stack([by_flip, by_swap]).max(axis=1) < -_BARRIER
-        return tuple(sorted(set(compress(peak, improbable)) - set(other)))
+    def firm(peak: Model, other: Model) -> set[int]:
+        moves = np.column_stack([rises[peak][0, peak], rises[peak][1:, other]])
+        return {*compress(peak, moves.max(axis=1) < -_BARRIER)} - {*other}
 
     best = peaks[0]
-    # Of the rivals that differ in the same firm members, the best is listed last, and is kept.
-    changes = {firm(peak, best) + firm(best, peak): {*peak} ^ {*best} for peak in reversed(peaks)}
-    jumps = {tuple(sorted(jump)) for pair in changes.items() if pair[0] for jump in pair}
-    return np.array([indicators(problem, jump) for jump in sorted(jumps)], np.int64).reshape(
-        -1, problem.p
-    )
+    jumps: list[set[int]] = []
+    for peak in peaks:
+        change = {*peak} ^ {*best}
+        core = firm(peak, best) | firm(best, peak)
+        if len(core) > 1 and core not in jumps:
+            jumps += [core, change]
+        elif abs(len(peak) - len(best)) > 1:
+            jumps.append(change)
+    flipped = np.array([indicators(problem, jump) for jump in jumps], np.int64)
+    return flipped.reshape(-1, problem.p) * (2 * indicators(problem, best) - 1)
 
 
 def run_stretch(
     problem: Problem,
     gram: Gram,
     jumps: Ints,
-    length: int,
+    batch_of: Ints,
     spacing: int,
     job: tuple[Model, np.random.Generator],
 ) -> tuple[Model, Tally]:
-    """Take `length` steps from the job's model, and keep a draw at one step in every `spacing`."""
+    """Take a step for each of `batch_of`, and keep a draw at one step in every `spacing`."""
     start, rng = job
     p = problem.p
     max_size = problem.space.max_size
-    kept = np.zeros(length)
+    kept = np.zeros(len(batch_of))
     kept[rng.integers(spacing) :: spacing] = spacing
-    most = np.count_nonzero(kept)
-    tally = Tally(
-        by_flips=np.zeros(p + 1),
-        by_scans=np.zeros(p + 1),
-        draws=np.empty((most, 3)),
-        members=np.empty(most * max_size, np.int64),
-        counts=np.zeros(2, np.int64),
-    )
-    work = Workspace(*np.empty((4, p + 2)), *np.empty((2, p + 2), np.int64))
-    uniforms = rng.random((length + max_size + 1, 2))
-    reached = run_chain(simulate, problem, gram, start, jumps.copy(), uniforms, kept, tally, work)
-    draws, members = tally.counts
-    return reached, tally._replace(
-        draws=tally.draws[:draws], members=tally.members[:members].copy()
-    )
+    draws = np.full((np.count_nonzero(kept), 3), -1.0)
+    members = np.empty(len(draws) * max_size, np.int64)
+    tally = Tally(np.zeros((batch_of[-1] + 1, 2, p + 1)), draws, members)
+    work = Workspace(*np.empty((5, p + 1)), *np.empty((2, p), np.int64))
+    # Copies are writable, whatever a cluster has delivered.
+    given = (jumps.copy(), rng.random((len(kept) + max_size + 1, 2)), batch_of.copy(), kept)
+    reached = run_chain(simulate, problem, gram, start, *given, tally, work)
+    draws = draws[draws[:, 0] >= 0]
+    return reached, Tally(tally.sums, draws, members[: int(draws[:, 0].sum())].copy())
 
 
-def _collect(tallies: list[Tally]) -> Draws:
-    """Merge the draws of the same model."""
-    sizes, weights, log_posterior = np.concatenate([tally.draws for tally in tallies]).T
-    chains = np.repeat(np.arange(len(tallies)) % CHAINS, [len(tally.draws) for tally in tallies])
-    drawn = np.full((len(sizes), int(sizes.max())), -1)
-    filled = np.arange(drawn.shape[1]) < sizes[:, None]
-    drawn[filled] = np.concatenate([tally.members for tally in tallies])
-    models, place = distinct(drawn)
-    draws = Draws(models, np.empty(len(models)), np.zeros((CHAINS, len(models))), len(drawn))
+def _collect(drawn: list[tuple[Floats, Ints]]) -> Draws:
+    """Merge the draws of the same model, from each stretch's `Tally.draws` and `Tally.members`."""
+    records, members = zip(*drawn, strict=True)
+    sizes, weights, log_posterior = np.concatenate(records).T
+    chains = np.repeat(np.arange(len(drawn)) % CHAINS, list(map(len, records)))
+    filled = np.arange(sizes.max()) < sizes[:, None]
+    packed = np.full(filled.shape, -1)
+    packed[filled] = np.concatenate(members)
+    models, place = distinct(packed)
+    draws = Draws(models, np.empty(len(models)), np.zeros((CHAINS, len(models))), len(packed))
     draws.log_posterior[place] = log_posterior
     np.add.at(draws.weights, (chains, place), weights)
     return draws
@@ -215,7 +205,7 @@ def _collect(tallies: list[Tally]) -> Draws:
 
 def _better_estimate(batches: Floats) -> Inclusion:
     """From the flips or from the scans, unless the scans are too few for errors to be known."""
-    by_flips, by_scans = batches
+    by_flips, by_scans = np.moveaxis(batches, 2, 0)
     usable = [by_flips, by_scans] if by_scans[..., -1].mean() >= 2 else [by_flips]
     return min(map(ratio_estimate, usable), key=lambda estimate: estimate.error.max())
 

@@ -8,8 +8,8 @@ with no correction.
   present state is improbable, which carries a chain through improbable models.
 - A *scan* takes the members in random order, and draws each one's replacement from its full
   conditional distribution over all the predictors. That crosses a block of near-copies in one step.
-- A *jump* is a Metropolis step that flips several predictors at once. It joins peaks of the
-  posterior that no path of probable models joins.
+- A *jump* is a Metropolis step that exchanges one set of predictors for another. It joins peaks
+  of the posterior that no path of probable models joins.
 
 No waiting times are drawn. Each visit to a model is weighted by its mean holding time instead.
 
@@ -51,27 +51,24 @@ JUMP_RATE = 1.0
 
 
 class Tally(NamedTuple):
-    """What a stretch of the chain adds up. It all starts at 0."""
+    """What a stretch of the chain records."""
 
-    by_flips: Floats
-    """(p + 1,): each predictor's sum of conditional probabilities, and then the total weight."""
-    by_scans: Floats
-    """The same for the other estimate."""
+    sums: Floats
+    """[batch, estimate]: each predictor's sum and then the total weight, by flips and by scans."""
     draws: Floats
-    """A row for each draw, with its model's size, its weight and its log posterior."""
+    """A row for each draw, with its model's size, weight and log posterior. Spare rows hold -1."""
     members: Ints
     """The draws' members, one draw after another."""
-    counts: Ints
-    """How many draws have been written, and how many members."""
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays, each with p + 2 entries."""
+    """Scratch: five arrays of p + 1 entries, and then two of p."""
 
     scores: Floats
     weights: Floats
     conditional: Floats
     rates: Floats
+    swap_weights: Floats
     present: Ints
     proposal: Ints
 
@@ -84,34 +81,37 @@ def simulate(
     start: Ints,
     jumps: Ints,
     uniforms: Floats,
+    batch_of: Ints,
     kept: Floats,
     tally: Tally,
     work: Workspace,
 ) -> None:
-    """Run the chain. A step is one scoring of neighbours, and takes a row of two `uniforms`.
+    """Run the chain. A visit, a jump and each member of a scan are a step, with two `uniforms`.
 
     Args:
         flip, score, chain, start: As `run_chain` gives them.
-        jumps: A row for each jump, with 1 for the predictors that it flips.
+        jumps: A row for each jump, with 1 for the predictors of one side and -1 for the other's.
         uniforms: With enough spare rows to finish the last event.
+        batch_of: For each step, its batch.
         kept: For each step, 1 / the chance that it is kept as a draw, or 0 if it is not kept.
         tally: Filled in.
         work: Overwritten.
     """
-    scores, weights, conditional, rates, _, _ = work
+    scores, weights, conditional, rates, _, _, _ = work
     current = chain.current
     p = len(start)
     move_to(flip, chain.gram, current, start)
-    step = 0
+    step = draws = written = 0
     while step < len(kept):
         score(chain, NONE, scores)
+        log_posterior = scores[p]
         exponentiate(scores, p + 1, weights)
 
-        # The rates of the p flips, a scan and a jump, each times `here` so that none overflows.
+        # The rates of a scan, a jump and each flip are all times `here`, so that none overflows.
         here = weights[p]
-        rates[p] = here * SCAN_RATE
-        rates[p + 1] = here * JUMP_RATE if len(jumps) else 0.0
-        total = rates[p] + rates[p + 1]
+        scan_rate = here * SCAN_RATE
+        jump_rate = here * JUMP_RATE if len(jumps) else 0.0
+        total = scan_rate + jump_rate
         for j in range(p):
             there = weights[j]
             included = here if current.inside[j] else there
@@ -122,47 +122,56 @@ def simulate(
             rate = (1 - TEMPERING) * gibbs + TEMPERING * tempered
             rates[j] = rate if scores[j] > -np.inf else 0.0
             total += rates[j]
-
+        conditional[p] = 1.0
         holding_time = here / total
-        add_scaled(tally.by_flips, holding_time, conditional, p)
-        tally.by_flips[p] += holding_time
-        if kept[step]:
-            members = current.members[: current.state["size"]]
-            _keep_draw(tally, members, holding_time * kept[step], scores[p])
 
-        event = pick(rates, p + 2, uniforms[step, 0] * total)
-        step += 1
-        if event < p:
-            flip(chain.gram, current, event)
-        elif event == p:
-            _scan(flip, score, chain, uniforms[step:], tally.by_scans, work)
-            step += current.state["size"]
-        else:
-            jump = jumps[int(uniforms[step, 0] * len(jumps))]
-            _jump(flip, score, chain, jump, uniforms[step, 1], work)
+        # Count a visit and draw the next event, until an event changes the model.
+        moved = False
+        while step < len(kept) and not moved:
+            sums = tally.sums[batch_of[step]]
+            add_scaled(sums[0], holding_time, conditional, p + 1)
+            size = current.state["size"]
+            if kept[step]:
+                tally.draws[draws, 0] = size
+                tally.draws[draws, 1] = holding_time * kept[step]
+                tally.draws[draws, 2] = log_posterior
+                copy(tally.members[written:], current.members, size)
+                draws += 1
+                written += size
+            event = uniforms[step, 0] * total
             step += 1
+            if event < scan_rate:
+                moved = _scan(flip, score, chain, uniforms[step:], sums[1], work)
+                step += size
+            elif event < scan_rate + jump_rate:
+                jump = jumps[int(uniforms[step, 0] * len(jumps))]
+                moved = _jump(flip, score, chain, jump, log_posterior, uniforms[step, 1], work)
+                step += 1
+            else:
+                flip(chain.gram, current, pick(rates, p, event - scan_rate - jump_rate))
+                moved = True
 
 
 @kernel
 def _scan(
     flip: Flip, score: Score, chain: Chain, uniforms: Floats, sums: Floats, work: Workspace
-) -> None:
-    """A random-permutation Gibbs scan of the members. `work` holds the weights of the flips."""
-    scores, weights, _, _, waiting, _ = work
+) -> bool:
+    """A random-permutation Gibbs scan of the members. Returns whether any was replaced."""
+    scores, flip_weights, _, _, weights, waiting, _ = work
     current = chain.current
     p = len(current.inside)
     size = current.state["size"]
 
     # The first base of the estimate is the model itself, to which only outsiders can be added.
-    for place in range(size):
-        waiting[place] = current.members[place]
-        weights[waiting[place]] = 0.0
-    total = 0.0
-    for j in range(p + 1):
+    total = flip_weights[p]
+    for j in range(p):
+        weights[j] = 0.0 if current.inside[j] else flip_weights[j]
         total += weights[j]
     add_scaled(sums, 1 / total, weights, p)
     sums[p] += 1
 
+    moved = False
+    copy(waiting, current.members, size)
     for step in range(size):
         place = step + int(uniforms[step, 0] * (size - step))  # the Fisher–Yates shuffle
         leaving = waiting[place]
@@ -175,28 +184,42 @@ def _scan(
         if entering != leaving:
             flip(chain.gram, current, leaving)
             flip(chain.gram, current, entering)
+            moved = True
+    return moved
 
 
 @kernel
 def _jump(
-    flip: Flip, score: Score, chain: Chain, jump: Ints, uniform: float, work: Workspace
-) -> None:
-    """A Metropolis step. The same jump leads back, so the proposal is symmetric."""
+    flip: Flip,
+    score: Score,
+    chain: Chain,
+    jump: Ints,
+    log_posterior: float,
+    uniform: float,
+    work: Workspace,
+) -> bool:
+    """A Metropolis step from a model with this log posterior. Returns whether it was accepted.
+
+    The model must hold all of one side of the jump and none of the other, and the proposal
+    exchanges the sides. The same jump leads back, so the proposal is symmetric.
+    """
+    scores, _, _, _, _, present, proposal = work
     current = chain.current
     p = len(jump)
-    present = work.present[:p]
-    proposal = work.proposal[:p]
+    balance = length = 0
     for j in range(p):
         present[j] = current.inside[j]
-        proposal[j] = current.inside[j] ^ jump[j]
-    if not _allows(chain.space, proposal):
-        return
-    log_posterior = work.scores[p]
+        proposal[j] = present[j] ^ abs(jump[j])
+        balance += jump[j] * (present[j] - proposal[j])
+        length += abs(jump[j])
+    if abs(balance) < length or not _allows(chain.space, proposal):
+        return False
     move_to(flip, chain.gram, current, proposal)
-    score(chain, NONE, work.scores)
-    accepted = math.log(uniform) < work.scores[p] - log_posterior
+    score(chain, NONE, scores)
+    accepted = math.log(uniform) < scores[p] - log_posterior
     if not accepted:
         move_to(flip, chain.gram, current, present)
+    return bool(accepted)
 
 
 @kernel
@@ -209,15 +232,3 @@ def _allows(space: ModelSpace, inside: Ints) -> bool:
             if not can_enter(space.need_starts, space.needs, inside, j):
                 return False
     return cost <= space.budget
-
-
-@kernel
-def _keep_draw(tally: Tally, members: Ints, weight: float, log_posterior: float) -> None:
-    """Write down the current model."""
-    draw = tally.draws[tally.counts[0]]
-    draw[0] = len(members)
-    draw[1] = weight
-    draw[2] = log_posterior
-    copy(tally.members[tally.counts[1] :], members, len(members))
-    tally.counts[0] += 1
-    tally.counts[1] += len(members)

@@ -104,7 +104,7 @@ def fit_group(
     least = 1.0
     for a in range(width):
         pivot = products[a]
-        least = pivot[a] if pivot[a] < least else least
+        least = min(least, pivot[a])
         if not least > 0:
             break
         slope = pivot[width] / pivot[a]
