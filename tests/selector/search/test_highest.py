@@ -89,3 +89,17 @@ def test_select_proves_the_highest_model_of_a_sample_when_that_is_cheap():
     fit = mm.select(mm.load("fls"), "y", prior="g", method="sample", steps=2000)
     assert fit.highest.proved
     assert fit.highest.log_bayes_factor == pytest.approx(46.609446, abs=1e-6)
+
+
+@pytest.mark.parametrize("temperature", [0.3, 3.0])
+def test_a_worse_proposal_is_accepted_as_often_as_the_temperature_says(temperature):
+    data = brute.table(30, 5, [0.4, 0.3])
+    score = brute.posterior(data).score
+    trace = mm.highest_model(data, "y", restarts=1, schedule=[temperature] * 3000).trace
+    inside, chances = set(), []
+    for step in trace.itertuples():
+        proposal = (inside - {step.drop}) | {step.add}
+        here, there = (score[tuple(n for n in data if n in model)] for model in (inside, proposal))
+        chances.append(min(1, np.exp((there - here) / temperature)))
+        inside = proposal if step.accepted else inside
+    assert trace.accepted.mean() == pytest.approx(np.mean(chances), abs=0.02)
