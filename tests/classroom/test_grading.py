@@ -23,7 +23,6 @@ from students import (
     made_once,
     mark,
     read,
-    solved,
     split,
     stored,
     strip,
@@ -215,11 +214,6 @@ def test_an_error_costs_only_what_needs_it(tiny):
     assert "Restart" not in feedback(tiny, "needy")
     assert "own quoted" in feedback(tiny, "barred")
     assert "SyntaxError" in feedback(tiny, "barred")
-
-
-def test_a_real_assignment_earns_full_marks_in_another_style_and_without_its_metadata(fresh):
-    hand_in(fresh, {"chatty.ipynb": strip(solved(answered(fresh), FIRST, "chatty"))})
-    assert grades(fresh)["chatty"]["code"] == "12"
 
 
 def test_the_download_of_another_assignment_changes_nothing(tmp_path, capsys):

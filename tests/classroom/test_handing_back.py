@@ -40,9 +40,11 @@ def renamed(course, download, old, new):
 
 
 @pytest.fixture
-def canvas(marked):
-    collect_again(marked, FIRST, "canvas.zip")
-    return marked
+def canvas(tmp_path, tmp_path_factory):
+    def make(course):
+        collect_again(stored("0.2.0", course), FIRST, "canvas.zip")
+
+    return shutil.copytree(made_once(tmp_path_factory, "canvas", make), tmp_path / "course")
 
 
 @pytest.fixture
@@ -211,8 +213,14 @@ def test_a_column_of_canvas_is_never_guessed(canvas, titles):
     export = f"Student,ID,Section,{titles}\nPoints Possible,,,20,20\nAda Lovelace,101,A,,\n"
     with pytest.raises(InputError, match="say with --column"):
         hand_back(canvas, sheet=export)
-    hand_back(canvas, FIRST, "--column", titles.split(",")[-1], sheet=export)
-    assert table(upload(canvas))[0][3:] == titles.split(",")[-1:]
+
+
+def test_the_column_that_is_named_is_the_one_that_is_written(canvas):
+    export = (
+        "Student,ID,Section,Essay (5),Essay (6)\nPoints Possible,,,20,40\nAda Lovelace,101,A,,\n"
+    )
+    hand_back(canvas, FIRST, "--column", "Essay (6)", sheet=export)
+    assert [row[3:] for row in table(upload(canvas))] == [["Essay (6)"], ["39"]]
 
 
 @pytest.mark.parametrize(("given", "written"), [("utf-8-sig", "utf-8"), ("cp1252", "cp1252")])

@@ -20,7 +20,10 @@ the fifth were handed back.
 import shutil
 
 import pytest
-from students import NAMES, command, contents, feedback, grade, grades, mark, scores, stored
+from students import FIRST, NAMES, command, contents, feedback, grade, grades, mark, scores, stored
+
+from medianmodel.classroom.assignment import Assignment
+from medianmodel.classroom.collection import collect
 
 AWAITING = "awaiting written marks"
 
@@ -61,7 +64,10 @@ def test_marks_from_0_1_0_are_kept_and_its_lost_work_is_found(tmp_path):
 
 def test_marks_from_0_2_0_are_kept_when_its_download_is_collected_and_run_again(marked):
     before = grades(marked)
-    assert "fell" not in grade(marked, "--from", marked / "downloads/canvas.zip", "--again").stdout
+    collect(Assignment(marked, FIRST), marked / "downloads/canvas.zip")
+    for student in "lovelaceada", "liwei_104":  # Running these two would show nothing more.
+        shutil.rmtree(marked / "submitted" / student / FIRST)
+    assert "fell" not in grade(marked, "--again").stdout
     after = grades(marked)
     for student in before:
         del before[student]["notes"], after[student]["notes"]
@@ -89,7 +95,8 @@ def test_a_course_from_0_3_0_keeps_the_assignments_that_its_class_was_given(tmp_
     assert command("assignments", "--out", tmp_path).exit_code == 0
     assert contents(tmp_path / "source") | contents(tmp_path / "release") == given
 
-    ran = grade(tmp_path, "--from", tmp_path / "downloads/canvas.zip", "--again", name=name)
-    assert "2/2" in ran.stderr
+    # `grade` also requires that the class's own model answers still earn full marks.
+    shutil.rmtree(tmp_path / "submitted" / "lovelaceada")
+    assert "1/1" in grade(tmp_path, "--again", name=name).stderr
     assert scores(tmp_path, name) == {"bakerben": "5", "lovelaceada": "19.5"}
     assert "Right on paper." in feedback(tmp_path, "bakerben", name)

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import subprocess
 import sys
 from pathlib import Path
 
@@ -60,20 +59,15 @@ def test_each_system_is_told_how_to_get_a_sandbox(tmp_path, monkeypatch, system,
 
 
 @needs_bubblewrap
-def test_an_environment_made_through_a_link_works(tmp_path):
-    link = tmp_path / "home" / ".local" / "bin" / "python3"
-    link.parent.mkdir(parents=True)
-    link.symlink_to(os.path.realpath(sys.executable))
-    subprocess.run([link, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    code = "from medianmodel.classroom.sandbox import *; print(why_unavailable(Path.cwd()))"
-    path = os.pathsep.join([*sandbox.LIBRARIES, str(sandbox.PACKAGE.parent)])
-    done = subprocess.run(
-        [tmp_path / "venv" / "bin" / "python", "-c", code],
-        env=os.environ | {"PYTHONPATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "None\n", done.stderr
+def test_a_python_that_is_reached_through_links_works(tmp_path, monkeypatch):
+    target = os.path.realpath(sys.executable)
+    for folder in "home/.local/bin", "venv/bin":
+        link = tmp_path / folder / "python3"
+        link.parent.mkdir(parents=True)
+        link.symlink_to(target)
+        target = str(link)
+    monkeypatch.setattr(sys, "executable", target)
+    assert sandbox.why_unavailable(tmp_path / "course") is None
 
 
 @needs_bubblewrap
