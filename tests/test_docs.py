@@ -75,7 +75,7 @@ def test_every_kind_of_term_can_be_used_in_a_formula():
 
 
 def test_every_prior_is_defined():
-    named = re.findall(r"`([a-z-]+)`", " ".join(table("`prior`")))
+    named = re.findall(r"`([a-z-]+)`", " ".join(table("`prior`") | table("`model_prior`")))
     assert sorted(named) == sorted([*PRIORS, *MODEL_PRIORS])
 
 
@@ -109,7 +109,7 @@ def test_enumeration_stops_at_the_stated_sizes():
     def cost(predictors):
         return plan_enumeration(prepare(*noise(100, predictors), Options()).problem).cost
 
-    quick = int(re.search(r"no more work than (\d+) predictors", MANUAL)[1])
+    quick = int(re.search(r"no more than it does for (\d+) predictors", MANUAL)[1])
     most = int(re.search(r"no size limit \| (\d+)", MANUAL)[1])
     assert cost(quick) <= QUICK and cost(most) <= FEASIBLE
     assert mm.select(*noise(100, quick + 1), steps=1000).method == "sample"

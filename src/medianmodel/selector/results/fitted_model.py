@@ -57,7 +57,7 @@ class FittedModel:
 
     @property
     def centres(self) -> dict[str, float]:
-        """What is taken from each column before it enters an interaction."""
+        """What is taken from each column before it enters an interaction or a power."""
         return dict(self._named.centres)
 
     def coefficient_table(self, level: float = 0.95) -> pd.DataFrame:

@@ -41,7 +41,7 @@ class Selection(Choice):
         columns: The names of each predictor's coefficients.
         column_sds: The standard deviation of the column behind each coefficient.
         baselines: The level from which each categorical predictor's coefficients are measured.
-        centres: What is taken from each column before it enters an interaction.
+        centres: What is taken from each column before it enters an interaction or a power.
         weighted: Whether the rows have weights.
         prior: The prior on the coefficients, as text.
         model_prior: The prior on the models, as text.

@@ -16,6 +16,9 @@ from medianmodel.priors import coefficients, mixtures
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# `_nrt` is the one option here that Numba marks as private, though `register_jitable` documents it.
+# It turns off reference counts, which no kernel needs since none allocates. With them on,
+# enumeration takes 1.4 times as long, and branch and bound 3 times.
 _ALWAYS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
 """Sums may be reordered, so that they vectorise. Infinities and NaN keep their meaning."""

@@ -10,7 +10,7 @@ as multiples of σ², in the same order.
 import numpy as np
 
 from medianmodel.arrays import Bools, Floats, Ints
-from medianmodel.selector.search.core.arithmetic import dot
+from medianmodel.selector.search.core.arithmetic import add_scaled, dot
 from medianmodel.selector.search.core.compiled import kernel
 from medianmodel.selector.search.core.problem import RESPONSE, Problem
 
@@ -76,8 +76,11 @@ def include(
             old = source[row]
             new = target[row]
             coefficient = dot(pivot, old, r) * inverse
-            for i in range(r + slots):
-                new[i] = old[i] - coefficient * pivot[i]
+            if new.ctypes.data == old.ctypes.data:  # the loop below would not vectorise in place
+                add_scaled(new, -coefficient, pivot, r + slots)
+            else:
+                for i in range(r + slots):
+                    new[i] = old[i] - coefficient * pivot[i]
             new[r + slots] = coefficient
             row = rest if row + 1 == last else row + 1
         if independent:
