@@ -36,7 +36,8 @@ def recommended(fit: Selection) -> Table:
     caption = (
         f"The recommended model for {code(fit.response)}, per unit of each predictor, with 95% "
         "credible limits. They suppose that this model is right, and do not allow for its "
-        "having been chosen from many."
+        "having been chosen from many. A factor is a finding as a whole, and not level by level. "
+        "The effect of a set, above, is for its first member with the others left out."
     )
     table = _coefficient_table(
         fit, fit.recommended.coefficient_table(), fit.recommended.variables, caption
