@@ -90,7 +90,7 @@ def test_rivals_among_200_predictors_under_the_default_method(seed):
 def test_rival_predictors_that_each_need_useless_others():
     rng = np.random.default_rng(1)
     cause = rng.normal(size=200)
-    data = pd.DataFrame(rng.normal(size=(200, 16))).add_prefix("x")
+    data = pd.DataFrame(rng.normal(size=(200, 80))).add_prefix("x")
     data[["x0", "x1"]] = cause[:, None] + 0.05 * data[["x0", "x1"]]
     data["y"] = cause + rng.normal(size=200)
     heredity = {"x0": ["x2", "x3", "x4"], "x1": ["x5", "x6", "x7"]}
@@ -98,3 +98,22 @@ def test_rival_predictors_that_each_need_useless_others():
         data, heredity=heredity, max_size=4, method="sample", steps=20_000
     )
     assert 0.1 < exact.inclusion["x0"] < 0.9
+
+
+def test_rival_sets_that_share_a_predictor_and_have_different_needs():
+    features = ["heredity", "ordinary", "shared", "limit"]
+    data, options = rivals(339, features, n=250, p=60, max_size=4)
+    assert_agrees_with_enumeration(data, method="sample", steps=60_000, **options)
+
+
+def test_a_set_that_rivals_one_predictor_beside_a_far_stronger_effect():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(150, 120))).add_prefix("x")
+    cause = rng.normal(size=150)
+    data["x1"] = cause + 0.5 * data.x1
+    data["x2"] = 0.02 * cause - data.x3
+    data["y"] = 10 * data.x0 + cause + rng.normal(size=150)
+    # With exact copies, the pair has four forms.
+    data[["x4", "x5"]] = data[["x2", "x3"]]
+    exact = assert_agrees_with_enumeration(data, max_size=3, method="sample", steps=60_000)
+    assert 0.1 < exact.inclusion["x1"] < 0.9

@@ -13,7 +13,7 @@ from medianmodel.selector.search.choosing import most_probable
 from medianmodel.selector.search.core.fits import fit_models
 from medianmodel.selector.search.core.models import Model, pack
 from medianmodel.selector.search.core.problem import Problem
-from medianmodel.selector.search.local.annealing import Moves, anneal
+from medianmodel.selector.search.local.annealing import Moves, anneal, neighbour_rises
 from medianmodel.selector.search.local.chain import Search
 from medianmodel.selector.search.local.dependences import (
     matching_sets,
@@ -39,9 +39,10 @@ _ASCENT = Moves(swaps=False, greedy=True)
 def find_peaks(search: Search) -> list[Model]:
     """The peaks that stepwise selection and the near-dependences lead to, the best first.
 
-    This is a beam search. A near-dependent set is added to a base whose residual it explains. The
-    bases are the best peaks, which finds further effects. They are also the empty model and the
-    best peak less each member, which finds rival explanations of the same effect.
+    This is a beam search. A near-dependent set is added to a base whose residual it explains, and
+    so is a useful predictor with all that it needs. The bases are the best peaks, which finds
+    further effects. They are also the empty model and the best peak less each member, which finds
+    rival explanations of the same effect.
     """
     problem, gram, _, _ = search
     dependences = near_dependences(problem, gram)
@@ -59,6 +60,7 @@ def find_peaks(search: Search) -> list[Model]:
             _allowed_part(problem, [*added, *base])
             for base, residual in zip(bases, fit_models(problem, pack(bases)).residual, strict=True)
             for added in matching_sets(problem, gram, dependences, residual, BEAM)
+            + _held_back(search, base)
         ]
 
 
@@ -78,6 +80,17 @@ def starting_models(search: Search, peaks: list[Model], runs: int) -> list[Model
         drawn = rng.choice(problem.p, 0 if run % 2 else size, replace=False)
         starts.append(_allowed_part(problem, drawn.tolist()))
     return starts[:runs]
+
+
+def _held_back(search: Search, base: Model) -> list[list[int]]:
+    """The few predictors that would improve the base most, if heredity let them in alone."""
+    problem, gram, _, _ = search
+    needy = np.unique(problem.space.needy)
+    if not len(needy):
+        return []
+    lax = problem._replace(space=problem.space._replace(needs=needy[:0]))
+    (rises,) = neighbour_rises(lax, gram, base, swaps=False)
+    return [[j] for j in needy[np.argsort(-rises[needy])[:BEAM]].tolist() if rises[j] > 0]
 
 
 def _forward_selection(search: Search) -> Model:

@@ -97,9 +97,7 @@ def matching_sets(
     q = len(gram.columns)
     products = gram.columns @ residual
     together = np.einsum("ij,ij->i", weights, products[columns]) ** 2
-    # Heredity too makes a set: a predictor cannot enter alone if it needs others.
-    free = np.repeat(np.diff(problem.space.need_starts) == 0, problem.widths)
-    alone = np.where(free, products**2 / gram.marginal[0], 0)[columns].max(axis=1)
+    alone = (products**2 / gram.marginal[0])[columns].max(axis=1)
     # By chance, the best of q columns explains about 2 log q times its share of the residual.
     chance = 2 * np.log(q) * (residual @ residual) / problem.evidence.n
     rows = np.flatnonzero(together - alone > chance)
