@@ -98,7 +98,7 @@ def _guide(problem: Problem, plan: Plan) -> Guide | None:
     if plan.cost <= WORTH_A_GUIDE or not _has_stand_ins(problem):
         return None
     # In a wide table, looking for peaks could cost more than enumerating its small models does.
-    peaks = [backward_elimination(problem)] if len(problem.columns) < problem.evidence.n else [()]
+    peaks = [backward_elimination(problem) if len(problem.columns) < problem.evidence.n else ()]
     steps = int(
         np.clip(_GUIDE_SHARE * plan.cost / sampling.step_cost(problem, peaks[0]), *_GUIDE_STEPS)
     )

@@ -66,7 +66,7 @@ def run_chain(
 
 def _writable(fields: Any) -> Any:
     """Numba gives another type to a read-only array, such as a cluster may deliver."""
-    return fields._make(np.require(x, requirements="CW") if np.ndim(x) else x for x in fields)
+    return fields._make(np.require(x, None, ["C", "W"]) if np.ndim(x) else x for x in fields)
 
 
 def indicators(problem: Problem, model: Iterable[int]) -> Ints:
