@@ -168,7 +168,7 @@ def follow_runs(models: Bools, start: int, dropped: Ints, added: Ints, accepted:
     before = after ^ made
     row_of = np.zeros(bits.sum() + 1, dtype=int)
     row_of[codes] = np.arange(len(models))
-    return row_of[[before, before ^ proposed, after]]
+    return np.take(row_of, [before, before ^ proposed, after])
 
 
 def count_moves(
