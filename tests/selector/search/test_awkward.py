@@ -103,8 +103,8 @@ def test_noisy_copies(method):
     fit = select(data.assign(y=noise.y + noise.x6).drop(columns="x6"), method=method)
     assert fit.median.variables == ()
     assert fit.missed_groups == {("x1", "x2", "x3", "x4", "x5"): pytest.approx(1)}
-    assert noted(fit, "split", f"{fit.median.risk:.3g}", f"{fit.optimal.risk:.3g}")
-    assert "split" in repr(fit)
+    assert f"{fit.median.risk:.3g}" in fit.reason and len(fit.recommended.variables) == 1
+    assert "cannot settle which matters" in " ".join(repr(fit).split())
 
 
 @pytest.mark.parametrize("model_prior", ["uniform", "beta-binomial"])

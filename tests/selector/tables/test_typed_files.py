@@ -111,3 +111,15 @@ def test_a_column_takes_the_labels_of_the_set_that_it_names(tmp_path, version):
     path.write_bytes(before + column + rest.replace(b"first\0", b"job\0\0\0", 1))
     found = read_table(path)
     assert found.iloc[2, 2:].tolist() == ["c", "c", 7]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "writer"),
+    [("csv", "to_csv"), ("xlsx", "to_excel"), ("dta", "to_stata"), ("parquet", "to_parquet")],
+)
+def test_a_table_that_was_read_can_be_edited(suffix, writer, tmp_path):
+    path = tmp_path / f"data.{suffix}"
+    getattr(mm.load("hald").astype(float), writer)(path)
+    table = mm.read_table(path)
+    table.iloc[0, 1] = -1
+    assert table.iloc[0, 1] == -1

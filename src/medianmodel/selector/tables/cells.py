@@ -139,7 +139,8 @@ def converted(body: pd.DataFrame, marks: DecimalMarks) -> pd.DataFrame:
     first_cells = body.select_dtypes(exclude="number").iloc[:HEAD_LINES].to_numpy().flat
     typed = (read_number(tidy(cell)) for cell in first_cells if isinstance(cell, str))
     marks = replace(marks, proven=marks.proven | proven_marks(typed))
-    return with_float_block(body, partial(_column, marks=marks))
+    # Without the copy, the block could be a read-only view, and users edit this table.
+    return with_float_block(body, partial(_column, marks=marks)).copy()
 
 
 def _column(column: "pd.Series[Any]", marks: DecimalMarks) -> "pd.Series[Any]":

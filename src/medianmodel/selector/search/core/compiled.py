@@ -67,12 +67,12 @@ def kernel(function: F) -> F:
     It is always inlined. A call could reach one of several copies, which round differently, and
     then the first run after compiling would not give the bits of later runs.
     """
-    return cast(F, register_jitable(fastmath=_FAST_MATH, forceinline=True, **_ALWAYS)(function))
+    return register_jitable(fastmath=_FAST_MATH, forceinline=True, **_ALWAYS)(function)
 
 
 def strict(function: F) -> F:
     """Like `kernel`, for a function that must give the same bits whoever calls it."""
-    return cast(F, register_jitable(fastmath=False, **_ALWAYS)(function))
+    return register_jitable(fastmath=False, **_ALWAYS)(function)
 
 
 def usable_in_kernels(function: Callable[..., Any], body: Callable[..., Any] | None = None) -> None:
