@@ -9,6 +9,7 @@ from designs import make_design
 from numpy.testing import assert_array_equal
 
 from medianmodel.cli import main
+from medianmodel.datasets import load
 from medianmodel.selector.tables.reading import read_table
 
 rng = np.random.default_rng(0)
@@ -119,7 +120,7 @@ def test_a_column_takes_the_labels_of_the_set_that_it_names(tmp_path, version):
 )
 def test_a_table_that_was_read_can_be_edited(suffix, writer, tmp_path):
     path = tmp_path / f"data.{suffix}"
-    getattr(mm.load("hald").astype(float), writer)(path)
-    table = mm.read_table(path)
+    getattr(load("hald").astype(float), writer)(path)
+    table = read_table(path)
     table.iloc[0, 1] = -1
     assert table.iloc[0, 1] == -1

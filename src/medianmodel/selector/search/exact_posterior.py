@@ -111,7 +111,7 @@ def _has_stand_ins(problem: Problem) -> bool:
     """Whether any two of the first few hundred predictors could share a signal."""
     first = np.arange(min(problem.p, 300))
     stand_ins = StandIns(problem, first)
-    return any((stand_ins.correlations(j) >= LEAST_CORRELATION).sum() > 1 for j in first)
+    return any((stand_ins.correlations(j) >= LEAST_CORRELATION).sum() > 1 for j in first.tolist())
 
 
 def _foreseen(problem: Problem, guide: Guide) -> list[Event]:
