@@ -262,3 +262,12 @@ def test_weighted_residuals_share_one_variance_and_an_outlier_is_drawn():
     drawn = figures.residuals(analysis).drawing.lines[-1].get_ydata()
     assert len(drawn) < 1000
     assert (drawn.min(), drawn.max()) == (analysis.residuals.min(), analysis.residuals.max())
+
+
+@pytest.mark.parametrize("weight", [1.0, 50.0])
+def test_the_cost_of_one_equation_is_its_risk_over_the_noise(weight):
+    crime = mm.load("uscrime")
+    analysis = analyse(crime, response="y", weights=np.full(len(crime), weight))
+    unweighted = mm.select(crime, "y")
+    share = unweighted.recommended.risk / np.mean(unweighted.draws().sigma ** 2)
+    assert f"about {share:.0%} larger" in answer.equation(analysis)

@@ -126,10 +126,13 @@ def warnings(fit: Selection) -> str:
 def equation(analysis: Analysis) -> str:
     """The recommended model, which of its members are not findings, and what it costs."""
     fit = analysis.fit
+    # The residuals would understate the noise, so its variance comes from the posterior.
+    weights = analysis.design.weights
+    noise = np.mean(fit.draws(500).iloc[:, -1] ** 2) / (1 if weights is None else weights.mean())
     # A perfect fit has no noise, and rounding must not then look like a large share of it.
-    noise = max(np.mean(analysis.residuals**2), 1e-12 * analysis.design.y.var())
+    noise = max(noise, 1e-12 * analysis.design.y.var())
     share = (fit.recommended.risk or 0.0) / noise
-    cost = "under 0.1" if share < 0.001 else f"about {number(100 * share, 2)}"
+    cost = "under 0.1" if share < 0.001 else f"up to about {number(100 * share, 1)}"
     return (
         f"**The recommended model holds {names(fit.recommended.variables, 30)}.** "
         f"{markdown(fit.findings.about_recommended)} Its squared errors of prediction are expected "
