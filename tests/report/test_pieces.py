@@ -129,8 +129,8 @@ def test_the_recommended_model_has_limits_and_says_which_members_are_not_finding
     limits = fit.recommended.coefficient_table().loc["Ineq", ["lower", "upper"]]
     assert cells.loc["Ineq", ["Lower", "Upper"]].tolist() == [f"{x:.2f}" for x in limits]
     said = plain(answer.equation(analysis))
-    share = fit.recommended.risk / np.mean((table.y - fit.predict(table)) ** 2)
-    assert "not findings" in said and f"about {100 * share:.2g}% larger" in said
+    share = fit.recommended.risk / np.mean(fit.draws().sigma ** 2)
+    assert "not findings" in said and f"about {share:.0%} larger" in said
 
 
 @pytest.fixture(scope="module")
