@@ -18,7 +18,7 @@ test-floors: setup
 	$(BIN)/uv pip install --quiet --python $(FLOORS) -r $(FLOORS)/floors.txt -e . \
 		pytest distributed ipython mdit-py-plugins nbformat openpyxl pyarrow pyyaml
 	NUMBA_CACHE_DIR=$(FLOORS)/kernels $(FLOORS)/bin/pytest \
-		--ignore tests/test_cli.py --ignore tests/students.py \
+		--ignore tests/test_cli.py --ignore tests/students.py --ignore tests/slips.py \
 		--ignore-glob '*/publishing' --ignore-glob '*/classroom' --ignore-glob '*/commands' $(ARGS)
 
 setup: .venv/installed

@@ -1,7 +1,7 @@
 """The posterior over models in the user's names and units, and the questions that it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -30,7 +30,7 @@ from medianmodel.selector.search.averaging import mixture
 from medianmodel.selector.search.averaging.mixture import Mixture
 from medianmodel.selector.search.choosing import descend_in_risk, least_risk
 from medianmodel.selector.search.core.leaders import LEADERS
-from medianmodel.selector.search.core.models import Event
+from medianmodel.selector.search.core.models import Event, Model
 from medianmodel.selector.search.core.parallel import Workers, single_blas_thread
 from medianmodel.selector.search.posterior import Posterior
 from medianmodel.selector.search.recommending import Recommendation
@@ -84,14 +84,14 @@ class Choice:
     @cached_property
     def median(self) -> FittedModel:
         """The median probability model (MPM): the predictors with inclusion of at least 1/2."""
-        return weighed_model(self._named, self._found, self._found.median, self._found.is_proved)
+        return self._fitted(self._found.median, self._found.is_proved)
 
     @cached_property
     def highest(self) -> FittedModel:
         """The highest posterior model (HPM), which is the most probable one."""
         found = self._found
         proved = found.highest_proved and not found.in_doubt
-        return weighed_model(self._named, found, found.best[0], proved)
+        return self._fitted(found.best[0], proved)
 
     @cached_property
     @single_blas_thread
@@ -103,7 +103,12 @@ class Choice:
             starts = [least_risk(found.problem, found.best), found.median]
             starts.append(self._recommendation.model)
             model = descend_in_risk(found.problem, starts, found.inclusion)
-        return weighed_model(self._named, found, model, found.is_proved)
+        return self._fitted(model, found.is_proved)
+
+    def _fitted(self, model: Model, proved: bool) -> FittedModel:
+        if model == self._recommendation.model:  # often so, and that one is fitted already
+            return replace(self.recommended, proved=proved)
+        return weighed_model(self._named, self._found, model, proved)
 
     def signals(self, level: float = LEVEL) -> pd.DataFrame:
         """The findings: credible sets of predictors, each of which almost surely holds an effect.
