@@ -153,7 +153,7 @@ class Delimited:
             io.BytesIO(b"".join([names, b"\n", memoryview(self.data)[start:]])),
             sep=self.delimiter,
             decimal=mark or "\x01",  # no file has this one, so that 1.234 stays text
-            dtype=dict.fromkeys(as_text, object),
+            dtype=dict.fromkeys(as_text, object) or None,  # even an empty dict slows a wide file
             keep_default_na=False,
             na_values=list(GAPS),
             skipinitialspace=True,
